@@ -1,0 +1,47 @@
+"""Time the features of one area, on one of the inputs that inputs.py made. Needs a display."""
+
+import argparse
+import os
+import pkgutil
+import shutil
+import tempfile
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+import timing
+from common import row
+from timing.stopwatch import Stopwatch
+
+WAYS = "python", "command", "window"
+
+
+class Inputs(NamedTuple):
+    """A copy of the input in a scratch `folder`, so that nothing is left changed."""
+
+    folder: Path
+    movie: Path
+    project: Path
+    truth: Path
+
+
+def main():
+    areas = [m.name for m in pkgutil.iter_modules(timing.__path__) if m.name != "stopwatch"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("input", type=Path, help="such as FOLDER/paper")
+    parser.add_argument("area", choices=areas)
+    parser.add_argument("way", choices=WAYS)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=options.input, ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        os.environ["XDG_DATA_HOME"] = str(folder / "own")
+        inputs = Inputs(folder, *(folder / n for n in ("movie.tif", "movie.lineage", "truth.csv")))
+        for unchanged in (inputs.movie, inputs.truth):
+            unchanged.hardlink_to(options.input / unchanged.name)
+        shutil.copy(options.input / inputs.project.name, folder)
+        row(*Stopwatch.HEADINGS)
+        getattr(import_module(f"timing.{options.area}"), options.way)(Stopwatch(), inputs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""A module for each area, whose `python`, `command` and `window` take `(clock, inputs)`."""
