@@ -110,7 +110,7 @@ def test_the_methods_say_how_a_lineage_was_made(simulation, tmp_path, undrawn):
         "“mine.safetensors” (focus 310) and the default tracer (longest gap 2 frames). "
         "Lineages of b were imported"
     ) in text
-    assert "frames up to 9" in text
+    assert "the time up to frame 9" in text
 
 
 def test_the_report_warns_of_missing_units_and_removed_drift(tmp_path, undrawn):
@@ -249,7 +249,7 @@ def test_the_command_writes_all_it_is_asked_for_and_replaces_nothing(dishes, tmp
 
     groups = "--group", "a=b=dish 0, dish 1", "--group", "ctrl=dish 2"
     said = run(*groups, "--frames", "2-9", "--tables", out, "--figures", out)
-    assert "dish 1 (a=b): doubling time –, median cycle –, mean speed " in said
+    assert "dish 1 (a=b) – doubling time: no growth seen, median cycle: too few divisions, " in said
     assert set(pd.read_csv(out / "frames.csv").t) == set(range(2, 10))
     assert (out / "mean-speed.svg").exists()
     assert "exists already" in run()

@@ -14,6 +14,7 @@ from traccuracy.matchers import Matched
 from traccuracy.metrics import BasicMetrics
 
 import napari_lineage as nl
+from napari_lineage.analysis import scores
 
 
 @pytest.fixture(scope="module", params=["lap", "default"])
@@ -38,6 +39,14 @@ def test_a_case_worked_by_hand():
         {"precision": 8 / 9, "recall": 1, "f1": 16 / 17, "moda": 7 / 8, "mota": 5 / 8,
          "tra": 8 / 13, "division_f1": 0, "correct_tracks": 1 / 3, "edits": 5}
     )  # fmt: skip
+
+
+def test_matching_a_few_frames_at_a_time_changes_nothing(pair, monkeypatch):
+    result, truth = pair
+    late = result.select(np.flatnonzero(result.t > 5)[::-1])
+    whole = nl.score(result, truth), nl.score(late, truth), nl.score(truth, late)
+    monkeypatch.setattr(scores, "_CELLS_AT_ONCE", 30)
+    assert (nl.score(result, truth), nl.score(late, truth), nl.score(truth, late)) == whole
 
 
 def test_agrees_with_traccuracy(pair):

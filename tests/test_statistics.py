@@ -160,6 +160,65 @@ def test_the_walk_is_recovered_despite_noise(persistence, noise):
     assert values["speed_without_jitter"] == approx(true, rel=0.03)
 
 
+@pytest.mark.parametrize("resting", [0, 0.5])
+def test_errors_of_position_do_not_speed_up_slow_cells(resting):
+    true, rng = walkers(cells=200, speed=0.45), np.random.default_rng(1)
+    true = replace(true, yx=true.yx * np.where(true.track <= 200 * resting, 0.3, 1)[:, None])
+    errors = rng.normal(0, 0.12, true.yx.shape)
+    errors[::2000] = 4  # onto a neighbour
+    s, step = Statistics(replace(true, yx=true.yx + errors)), Statistics(true).values["mean_step"]
+    assert s.values["mean_step"] > 1.15 * step
+    assert s.values["mean_speed"] == approx(step, rel=0.05)
+    assert np.nanmean(TABLES["cells"](s)["speed_px_per_frame"]) == approx(s.values["mean_speed"])
+
+
+def test_jitter_beyond_a_detectors_errors_counts_as_movement():
+    values = Statistics(walkers(noise=1)).values
+    assert values["mean_speed"] == approx(values["mean_step"], rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("cells", "frames", "persistence"), [(5, 20, 30), (5, 3, 3), (20, 50, 0.1)]
+)
+def test_chance_is_taken_neither_for_drift_nor_for_jitter(cells, frames, persistence):
+    for seed in range(5):
+        lineage = walkers(seed, cells=cells, frames=frames, speed=0.5, persistence=persistence)
+        steps = np.linalg.norm(lineage.yx[cells:] - lineage.yx[:-cells], axis=1)
+        assert Statistics(lineage).values["mean_speed"] == approx(steps.mean(), rel=0.01)
+
+
+@pytest.mark.parametrize(("first", "newcomers", "grows"), [(3, 2, False), (100, 100, True)])
+def test_a_few_cells_that_wander_in_are_no_growth(first, newcomers, grows):
+    starts = [0] * first + [1 + i % 9 for i in range(newcomers)]
+    s = Statistics(drawn(*((t, [(5, 5)] * (10 - t), None) for t in starts)))
+    assert s.values["growth_rate"] > 0
+    assert (s.text("doubling_time") != "no growth seen") == grows
+
+
+def test_the_oldest_cell_alone_gives_no_median():
+    age = np.append(np.arange(200) % 20, 21)
+    assert np.isnan(Survival.of(age, age == 21).median)
+
+
+def test_a_cell_marked_in_the_last_frame_is_not_in_its_clone():
+    s = Statistics(drawn(*[(0, [(5, 5)] * 2, None)] * 3, fate=[0, 0, 0, 1, 0, 2]))
+    assert (fates(s), s.clones.sizes.tolist()) == (["stayed", "died", "left"], [1, 0, 0])
+
+
+def test_a_part_of_a_movie_keeps_the_clock_of_the_whole():
+    s = Statistics(family(), Calibration(1, 30), origin=(10, 0, 0), scope=Scope(first=12))
+    charts = charts_of(s, trees=True)
+    assert charts["count"].marks[0].x.tolist() == [6, 6.5, 7, 7.5, 8, 8.5]
+    for name in "divisions", "speed-over-time", "trees":
+        assert np.nanmin(charts[name].marks[0].x) >= 5
+    assert not Statistics(family(), origin=(10, 0, 0), scope=Scope(last=3)).cells.inside.any()
+
+
+def test_the_correlation_agrees_with_scipy():
+    s = Statistics(branching(heredity=0.5))
+    assert s.daughters.correlation == approx(stats.spearmanr(*s.daughters.cycles.T).statistic)
+
+
 @pytest.mark.parametrize("cells", [12, 200])
 @pytest.mark.parametrize("kind", ["none", "steady", "jolts", "jitter", "wave"])
 def test_stage_drift_is_not_movement(kind, cells):

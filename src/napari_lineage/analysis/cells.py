@@ -8,12 +8,21 @@ from napari_lineage.analysis.scope import Scope
 from napari_lineage.lineage import Lineage
 from napari_lineage.lineage.lineage import FATES
 
+Origin = tuple[int, int, int]  # frame, y and x
+
+
+def without_gaps(lineage: Lineage) -> Lineage:
+    """Only the places and links, with a cell in each frame that a link skips."""
+    bare = Lineage(lineage.t, lineage.yx, lineage.parent)
+    return bare.filled() if bare.skipped.any() else bare
+
 
 class Cells:
     """A row for each cell in each frame: the given rows, then those that links skip.
 
     Cells beyond the scope are masked, not removed. Otherwise a mother with one daughter outside
-    the region would seem to carry on undivided.
+    the region would seem to carry on undivided. The scope counts in the whole movie, in which
+    the lineage's own frames and pixels begin at `origin`.
 
     Attributes
     ----------
@@ -24,10 +33,9 @@ class Cells:
     real, inside : whether a row is no debris, and whether it is in scope as well.
     """
 
-    def __init__(self, given: Lineage, scope: Scope) -> None:
-        self.given, self.scope = given, scope
-        bare = Lineage(given.t, given.yx, given.parent)
-        self.lineage = bare.filled() if bare.skipped.any() else bare
+    def __init__(self, given: Lineage, scope: Scope, origin: Origin = (0, 0, 0)) -> None:
+        self.given, self.scope, self.origin = given, scope, origin
+        self.lineage = without_gaps(given)
         self.t, self.yx, self.parent = self.lineage.t, self.lineage.yx, self.lineage.parent
         self.detected = self._column("detected", True)
         self.confirmed = self._column("confirmed", False)
@@ -37,10 +45,11 @@ class Cells:
         self.real = (self.marked_fate != FATES.index("debris"))[self.track]
 
         earliest, latest = (int(self.t.min()), int(self.t.max())) if len(given) else (0, -1)
-        self.first = max(earliest, scope.first or 0)
-        self.last = latest if scope.last is None else min(latest, scope.last)
+        self.first = max(earliest, (scope.first or 0) - origin[0])
+        self.last = latest if scope.last is None else min(latest, scope.last - origin[0])
         self.inside = self.real & (self.t >= self.first) & (self.t <= self.last)
-        self.inside &= scope.covers(self.yx)
+        if scope.region:
+            self.inside &= scope.covers(self.yx + origin[1:])
         if scope.confirmed:
             self.inside &= self.confirmed_trees[self.lineage.tree]
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from napari_lineage.analysis.measures import Measure
 
@@ -59,5 +59,5 @@ def _interval(value: float, *samples: np.ndarray) -> Estimate:
     if not squares.any():
         return Estimate(value, value, value)
     freedom = 1 / np.sum((squares / squares.sum()) ** 2 / (counts - 1))
-    margin = stats.t.ppf(0.975, freedom) * np.sqrt(squares.sum())
+    margin = stdtrit(freedom, 0.975) * np.sqrt(squares.sum())
     return Estimate(value, value - margin, value + margin)

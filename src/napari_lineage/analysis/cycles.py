@@ -7,6 +7,7 @@ import numpy as np
 from napari_lineage.analysis.tracks import Tracks
 
 _FEWEST_PAIRS = 5
+_FEWEST_WATCHED, _LEAST_SHARE_WATCHED = 5, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,9 @@ class Survival:
     def of(cls, age: np.ndarray, divided: np.ndarray) -> "Survival":
         ages, events = np.unique(age[divided], return_counts=True)
         at_risk = len(age) - np.searchsorted(np.sort(age), ages)
+        # In a movie shorter than the cycle, the oldest cell alone could take the curve to 0.
+        watched = at_risk >= min(_FEWEST_WATCHED, _LEAST_SHARE_WATCHED * len(age))
+        ages, events, at_risk = ages[watched], events[watched], at_risk[watched]
         variance = np.cumsum(events / (at_risk * (at_risk - events).clip(1)))
         return cls(ages, np.cumprod(1 - events / at_risk), variance)
 
@@ -72,12 +76,16 @@ class Relatives:
     @property
     def correlation(self) -> float:
         """Spearman's, which one wrongly traced division does not sway."""
-        from scipy.stats import spearmanr
-
         cycles = self.cycles if self.ordered else np.vstack([self.cycles, self.cycles[:, ::-1]])
         if len(self.cycles) < _FEWEST_PAIRS or not np.ptp(cycles, axis=0).all():
             return np.nan
-        return float(spearmanr(*cycles.T).statistic)
+        return float(np.corrcoef(*map(_ranks, cycles.T))[0, 1])
+
+
+def _ranks(frames: np.ndarray) -> np.ndarray:
+    """Ties share their mean rank. Importing scipy.stats takes longer than all the statistics."""
+    counts = np.bincount(frames)
+    return (counts.cumsum() - counts / 2)[frames]
 
 
 def relatives(tracks: Tracks, latest_birth: float) -> tuple[Relatives, Relatives]:

@@ -14,7 +14,7 @@ class Growth:
     Attributes
     ----------
     counts, divisions : by frame in scope. A division counts in the mother's last frame.
-    rate, origin : of the fit ln(count) = origin + rate × frame.
+    rate, intercept : of the fit ln(count) = intercept + rate × frame.
     """
 
     def __init__(self, cells: Cells, tracks: Tracks) -> None:
@@ -22,14 +22,19 @@ class Growth:
         self.mothers = cells.end[tracks.with_fate(Fate.DIVIDED)]
         self.divisions = cells.by_frame(self.mothers)
         some = self.counts > 0
-        self.rate = self.origin = np.nan
+        self.rate = self.intercept = np.nan
         if some.sum() > 1:
-            rate, self.origin = np.polyfit(cells.frames[some], np.log(self.counts[some]), 1)
+            rate, self.intercept = np.polyfit(cells.frames[some], np.log(self.counts[some]), 1)
             self.rate = round(rate, 12)  # so that a constant count has no doubling time
 
     @property
     def doubling_time(self) -> float:
-        return np.log(2) / self.rate if self.rate > 0 else np.nan
+        """Where none divides, the count must rise by more than wandering cells would give."""
+        if not self.rate > 0:
+            return np.nan
+        first, last = self.counts[self.counts > 0][[0, -1]]
+        grows = len(self.mothers) or last - first > 2 * np.sqrt(first + last)
+        return np.log(2) / self.rate if grows else np.nan
 
     @property
     def cell_frames(self) -> int:
@@ -49,8 +54,8 @@ class Clones:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        """Cells in the last frame."""
-        return self._count(self._tracks.last == self._cells.last)
+        """Living cells in the last frame."""
+        return self._count(self._tracks.with_fate(Fate.STAYED))
 
     @cached_property
     def whole(self) -> np.ndarray:

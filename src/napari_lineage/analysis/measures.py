@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from napari_lineage.analysis.cells import Cells
+from napari_lineage.analysis.cells import Cells, Origin
 from napari_lineage.analysis.cycles import Survival, relatives
 from napari_lineage.analysis.growth import Clones, Growth
 from napari_lineage.analysis.motion import Motion
@@ -20,7 +20,10 @@ from napari_lineage.settings import Calibration
 
 
 class Statistics:
-    """The parts are in pixels and frames; `values` is in `units`. `shape` is the movie's."""
+    """The parts are in pixels and frames; `values` is in `units`.
+
+    `shape` is the movie's. If that is a part of a larger one, it begins there at `origin`.
+    """
 
     def __init__(
         self,
@@ -28,14 +31,15 @@ class Statistics:
         calibration: Calibration | None = None,
         *,
         shape: tuple[int, ...] | None = None,
+        origin: Origin = (0, 0, 0),
         scope: Scope | None = None,
         monitor: Monitor | None = None,
     ) -> None:
         self.units, monitor = Units.of(calibration or Calibration()), monitor or Monitor()
-        cells = self.cells = Cells(lineage, scope or Scope())
+        cells = self.cells = Cells(lineage, scope or Scope(), origin)
         monitor.check()
-        self.motion = Motion(cells)
         self.area, self.elongation = Trait(cells, "area"), Trait(cells, "elongation")
+        self.motion = Motion(cells, 2 * np.sqrt(self.area.mean / np.pi))
         monitor.check()
         tracks = self.tracks = Tracks(cells, self.motion.mean_step, shape)
         self.growth, self.clones = Growth(cells, tracks), Clones(cells, tracks)
@@ -51,7 +55,11 @@ class Statistics:
         }
 
     def text(self, key: str) -> str:
-        return shown(self.values[key], self.units.label(MEASURES[key].unit))
+        return MEASURES[key].text(self.values[key], self.units)
+
+    def time(self, frames: np.ndarray) -> np.ndarray:
+        """Since the start of the whole movie, in `units`."""
+        return (frames + self.cells.origin[0]) * self.units.frame
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,10 @@ class Measure:
     times: int = 0
     limits: tuple[float, float] = (0, np.inf)
     censored: bool = False  # unknown in the slowest cultures, which must not just be left out
+    unknown: str = "–"  # what is shown in place of a value
+
+    def text(self, value: float, units: Units) -> str:
+        return shown(value, units.label(self.unit)) if np.isfinite(value) else self.unknown
 
 
 def _over(total: float, count: float) -> float:
@@ -81,13 +93,23 @@ def _rate_of(fate: Fate) -> Callable[[Statistics], float]:
 
 MEASURES = {
     "doubling_time": Measure(
-        "Doubling time", "{times}", lambda s: s.growth.doubling_time, times=1, censored=True
+        "Doubling time",
+        "{times}",
+        lambda s: s.growth.doubling_time,
+        times=1,
+        censored=True,
+        unknown="no growth seen",
     ),
     "median_cycle": Measure(
-        "Median cycle", "{times}", lambda s: s.survival.median, times=1, censored=True
+        "Median cycle",
+        "{times}",
+        lambda s: s.survival.median,
+        times=1,
+        censored=True,
+        unknown="too few divisions",
     ),
     "mean_speed": Measure(
-        "Mean speed", "{length}/{time}", lambda s: s.motion.mean_step / s.motion.stride, 1, -1
+        "Mean speed", "{length}/{time}", lambda s: s.motion.mean_speed, 1, -1, unknown="no tracks"
     ),
     "growth_rate": Measure(
         "Growth rate", "%/{time}", lambda s: 100 * s.growth.rate, times=-1, limits=(-np.inf, np.inf)
@@ -100,7 +122,7 @@ MEASURES = {
         "Diffusion coefficient", "{length}²/{time}", lambda s: s.motion.walk.diffusion, 2, -1
     ),
     "speed_without_jitter": Measure(
-        "Speed without jitter", "{length}/{time}", lambda s: s.motion.steady_speed, 1, -1
+        "Speed without jitter", "{length}/{time}", lambda s: s.motion.speed_without_jitter, 1, -1
     ),
     "mean_step": Measure("Mean step", "{length}", lambda s: s.motion.mean_step, lengths=1),
     "median_complete_cycle": Measure(

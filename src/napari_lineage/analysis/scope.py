@@ -1,18 +1,21 @@
 """Which cells the statistics are about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from napari_lineage.analysis.units import Units, shown
 from napari_lineage.errors import LineageError
 
 Polygon = tuple[tuple[float, float], ...]  # corners as (y, x), in pixels
+_POINTS_AT_ONCE = 50_000  # matplotlib holds the GIL
 
 
 @dataclass(frozen=True)
 class Scope:
-    """
+    """Frames and pixels count in the whole movie, even if only a part of it was traced.
+
     Attributes
     ----------
     confirmed : only the lineages whose every cell, within the other limits, is confirmed.
@@ -50,27 +53,33 @@ class Scope:
         box = rectangle(y - 0.5, x - 0.5, y + height - 0.5, x + width - 0.5)
         return cls(confirmed, (box,), first, last, keep_drift)
 
-    def within(self, origin: tuple[int, int, int]) -> "Scope":
-        """For a part of the movie that begins at this frame, y and x."""
-        t, top, left = origin
-        first, last = (None if end is None else end - t for end in (self.first, self.last))
-        region = tuple(tuple((y - top, x - left) for y, x in corners) for corners in self.region)
-        return replace(self, region=region, first=first, last=last)
-
     def covers(self, yx: np.ndarray) -> np.ndarray:
-        if not self.region:
-            return np.ones(len(yx), bool)
+        """Whether each place is in the region."""
         from matplotlib.path import Path
 
-        return np.any([Path(corners).contains_points(yx) for corners in self.region], axis=0)
+        covered, (y, x) = np.zeros(len(yx), bool), yx.T
+        for corners in self.region:
+            (top, left), (bottom, right) = np.min(corners, 0), np.max(corners, 0)
+            near = np.flatnonzero((y >= top) & (y <= bottom) & (x >= left) & (x <= right))
+            for start in range(0, len(near), _POINTS_AT_ONCE):
+                rows = near[start : start + _POINTS_AT_ONCE]
+                covered[rows] |= Path(corners).contains_points(yx[rows])
+        return covered
 
-    def describe(self) -> str:
-        """Empty without limits."""
+    def describe(self, units: Units | None = None) -> str:
+        """Empty without limits. Without `units`, times are given as frames."""
+
+        def time(frame: int) -> str:
+            if units and units.has_interval:
+                return shown(frame * units.frame, "h")
+            return f"frame {frame}"
+
+        start = f" from {time(self.first)}" if self.first else ""
+        end = "" if self.last is None else f" up to {time(self.last)}"
         limits = {
             "confirmed lineages": self.confirmed,
             "a region of the field": self.region,
-            f"frames from {self.first}": self.first,
-            f"frames up to {self.last}": self.last is not None,
+            f"the time{start}{end}": start or end,
         }
         return ", ".join(text for text, applies in limits.items() if applies)
 

@@ -1,14 +1,18 @@
 """How well a lineage agrees with the truth."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
+from napari_lineage.analysis.cells import without_gaps
 from napari_lineage.errors import LineageError
 from napari_lineage.lineage import Lineage
 from napari_lineage.matching import best_matching, close_pairs, match_points
 
 _DIVISION_FRAMES = 2
+_CELLS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,8 @@ def score(result: Lineage, truth: Lineage, *, radius: float = 10.0) -> Scores:
         raise LineageError("The truth holds no cells, so there is nothing to score against.")
     if not 0 < radius < np.inf:
         raise LineageError("The radius must be a positive number of pixels.")
-    result, truth = result.filled(), truth.filled()
-    match = match_points(result.t, result.yx, truth.t, truth.yx, radius)
+    result, truth = without_gaps(result), without_gaps(truth)
+    match = _matches(result, truth, radius)
     hit = match >= 0
     hits = int(hit.sum())
     wrong_cells = len(result) + len(truth) - 2 * hits
@@ -55,10 +59,30 @@ def score(result: Lineage, truth: Lineage, *, radius: float = 10.0) -> Scores:
     )
 
 
+def _matches(result: Lineage, truth: Lineage, radius: float) -> np.ndarray:
+    """Each cell's true one, or -1. Frames are independent, so a few are matched at a time."""
+    cuts = np.unique(np.sort(truth.t)[_CELLS_AT_ONCE::_CELLS_AT_ONCE])
+    match = np.full(len(result), -1)
+
+    def blocks(lineage: Lineage) -> list[np.ndarray]:
+        rows = np.argsort(lineage.t, kind="stable")
+        return np.split(rows, np.searchsorted(lineage.t[rows], cuts))
+
+    def match_block(ours: np.ndarray, theirs: np.ndarray) -> None:
+        found = match_points(
+            result.t[ours], result.yx[ours], truth.t[theirs], truth.yx[theirs], radius
+        )
+        match[ours] = np.append(theirs, -1)[found]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(match_block, blocks(result), blocks(truth)))
+    return match
+
+
 def _switches(result: Lineage, truth: Lineage, match: np.ndarray) -> int:
     """How often a true track is followed by another track than when it was last matched."""
     rows = np.flatnonzero(match >= 0)
-    rows = rows[np.lexsort((result.t[rows], truth.track[match[rows]]))]
+    rows = rows[np.argsort(truth.track[match[rows]] * (truth.t.max() + 1) + result.t[rows])]
     return int(
         ((np.diff(truth.track[match[rows]]) == 0) & (np.diff(result.track[rows]) != 0)).sum()
     )
@@ -79,7 +103,9 @@ def _divisions_found(result: Lineage, truth: Lineage, radius: float) -> int:
 def _correct_tracks(result: Lineage, truth: Lineage, match: np.ndarray) -> float:
     """The share of true tracks that one track matches from first cell to last, and no further."""
     hit = match >= 0
-    pairs = np.column_stack([result.track[hit], truth.track[match[hit]]])
-    pairs, shared = np.unique(pairs, axis=0, return_counts=True)
-    ours, theirs = np.bincount(result.track)[pairs[:, 0]], np.bincount(truth.track)[pairs[:, 1]]
+    base = truth.track.max() + 1
+    pairs, shared = np.unique(
+        result.track[hit] * base + truth.track[match[hit]], return_counts=True
+    )
+    ours, theirs = np.bincount(result.track)[pairs // base], np.bincount(truth.track)[pairs % base]
     return float(((shared == ours) & (shared == theirs)).sum() / truth.track.max())

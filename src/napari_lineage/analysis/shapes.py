@@ -1,5 +1,7 @@
 """The cells' areas and elongations, where the detections have them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from napari_lineage.analysis.cells import Cells
@@ -23,6 +25,6 @@ class Trait:
     def __bool__(self) -> bool:
         return len(self.rows) > 0
 
-    @property
+    @cached_property
     def mean(self) -> float:
         return float(self.values[self.rows].mean()) if self else np.nan

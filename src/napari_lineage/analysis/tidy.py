@@ -1,11 +1,13 @@
-"""Tidy tables of what is in scope: a row for each cell, track, lineage or frame."""
+"""Tidy tables of what is in scope: a row for each cell, track, lineage or frame.
+
+Frames and positions count in the whole movie.
+"""
 
 import numpy as np
 
 from napari_lineage.analysis.measures import Statistics
 from napari_lineage.analysis.shapes import Trait
 from napari_lineage.analysis.tracks import FATE_NAMES, Fate
-from napari_lineage.analysis.units import Units
 
 Columns = dict[str, np.ndarray]
 
@@ -13,25 +15,27 @@ Columns = dict[str, np.ndarray]
 def cell_table(s: Statistics) -> Columns:
     cells, units = s.cells, s.units
     rows = cells.given_rows(cells.inside)
-    step = np.full(len(cells), np.nan)
-    step[s.motion.rows] = s.motion.lengths
-    y, x = cells.yx[rows].T
+    step, speed = np.full((2, len(cells)), np.nan)
+    step[s.motion.rows], speed[s.motion.rows] = s.motion.lengths, s.motion.speeds
+    start, top, left = cells.origin
+    y, x = (cells.yx[rows] + [top, left]).T
+    steady = (s.motion.place[rows] + complex(top, left)) * units.pixel
     table = {
         "id": rows,
-        "t": cells.t[rows],
+        "t": cells.t[rows] + start,
         "y": y,
         "x": x,
         "parent_id": cells.given.parent[rows],
         "track_id": cells.given.track[rows],
         "lineage_id": cells.given.tree[rows],
-        units.column("time", "{times}"): cells.t[rows] * units.frame,
-        units.column("steady_y", "{length}"): s.motion.place[rows].real * units.pixel,
-        units.column("steady_x", "{length}"): s.motion.place[rows].imag * units.pixel,
+        units.column("time", "{times}"): s.time(cells.t[rows]),
+        units.column("steady_y", "{length}"): steady.real,
+        units.column("steady_x", "{length}"): steady.imag,
         units.column("step", "{length}"): step[rows] * units.pixel,
         "detected": cells.detected[rows],
         "confirmed": cells.confirmed[rows],
     }
-    table |= _speed(s, "speed", step[rows], np.ones(len(rows)))
+    table |= _speed(s, "speed", speed[rows], np.ones(len(rows)))
     table |= _areas(s, area=s.area.values[rows])
     return table | _carried(s, rows, "elongation", "angle", "confidence")
 
@@ -46,8 +50,8 @@ def track_table(s: Statistics) -> Columns:
         "track_id": number,
         "mother_track_id": np.where(tracks.mother >= 0, number[tracks.mother], -1),
         "lineage_id": cells.given.tree[sample],
-        "first_frame": tracks.first,
-        "last_frame": tracks.last,
+        "first_frame": tracks.first + cells.origin[0],
+        "last_frame": tracks.last + cells.origin[0],
         "fate": FATE_NAMES[tracks.fate],
         units.column("age", "{times}"): age,
         "cycle_complete": tracks.complete,
@@ -55,7 +59,8 @@ def track_table(s: Statistics) -> Columns:
         "steps": steps,
         units.column("path", "{length}"): path * units.pixel,
     }
-    table |= _speed(s, "mean_speed", path, steps) | _shapes(s, cells.track, count)
+    table |= _speed(s, "mean_speed", np.bincount(owner, s.motion.speeds, count), steps)
+    table |= _shapes(s, cells.track, count)
     table |= _areas(
         s,
         birth_area=np.where(tracks.born, s.area.values[cells.start], np.nan),
@@ -80,7 +85,7 @@ def lineage_table(s: Statistics) -> Columns:
     table["complete_cycles"] = total(of_track[tracks.complete])
     table[s.units.column("mean_cycle", "{times}")] = _mean(cycles, table["complete_cycles"])
     moved = tree[s.motion.rows]
-    table |= _speed(s, "mean_speed", total(moved, s.motion.lengths), total(moved))
+    table |= _speed(s, "mean_speed", total(moved, s.motion.speeds), total(moved))
     table |= _shapes(s, tree, len(sample))
     table["confirmed"] = cells.confirmed_trees[1:]
     return _rows(table | _carried(s, sample, "name", "tags"), table["tracks"] > 0, "lineage_id")
@@ -90,16 +95,15 @@ def frame_table(s: Statistics) -> Columns:
     cells, motion, units = s.cells, s.motion, s.units
     drift = motion.drift[cells.frames] * units.pixel
     table = {
-        "t": cells.frames,
-        units.column("time", "{times}"): cells.frames * units.frame,
+        "t": cells.frames + cells.origin[0],
+        units.column("time", "{times}"): s.time(cells.frames),
         "cells": s.growth.counts,
         "divisions": s.growth.divisions,
         "steps": cells.by_frame(motion.rows),
         units.column("drift_y", "{length}"): drift.real,
         units.column("drift_x", "{length}"): drift.imag,
     }
-    path = cells.by_frame(motion.rows, motion.lengths)
-    table |= _speed(s, "mean_speed", path, table["steps"])
+    table |= _speed(s, "mean_speed", cells.by_frame(motion.rows, motion.speeds), table["steps"])
     return table | _shapes(s, cells.t - cells.first, len(cells.frames))
 
 
@@ -109,20 +113,6 @@ TABLES = {
     "lineages": lineage_table,
     "frames": frame_table,
 }
-
-
-def in_whole_movie(table: Columns, units: Units, origin: tuple[int, int, int]) -> Columns:
-    """The table of a part of a movie that begins at this frame, y and x."""
-    t, y, x = origin
-    shifts = {
-        **dict.fromkeys(("t", "first_frame", "last_frame"), t),
-        "y": y,
-        "x": x,
-        units.column("time", "{times}"): t * units.frame,
-        units.column("steady_y", "{length}"): y * units.pixel,
-        units.column("steady_x", "{length}"): x * units.pixel,
-    }
-    return table | {name: table[name] + shifts[name] for name in table.keys() & shifts}
 
 
 def _given_row(s: Statistics, group: np.ndarray) -> np.ndarray:
@@ -136,9 +126,9 @@ def _mean(total: np.ndarray, count: np.ndarray) -> np.ndarray:
     return total / np.where(count > 0, count, np.nan)
 
 
-def _speed(s: Statistics, name: str, path: np.ndarray, steps: np.ndarray) -> Columns:
-    time = steps * s.motion.stride * s.units.frame
-    return {s.units.column(name, "{length}/{time}"): _mean(path * s.units.pixel, time)}
+def _speed(s: Statistics, name: str, total: np.ndarray, steps: np.ndarray) -> Columns:
+    speed = _mean(total, steps) * s.units.pixel / s.units.frame
+    return {s.units.column(name, "{length}/{time}"): speed}
 
 
 def _shapes(s: Statistics, group: np.ndarray, count: int) -> Columns:

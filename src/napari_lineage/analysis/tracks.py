@@ -47,15 +47,14 @@ class Tracks:
         self.born = (above >= 0) & divides[self.mother] & inside[cells.start]
 
         to_its_end = inside[cells.end]
-        rules = {
-            Fate.DIED: to_its_end & (cells.marked_fate == FATES.index("died")),
-            Fate.STAYED: self.last == cells.last,
-            Fate.DIVIDED: to_its_end & divides,
-            Fate.LEFT: ~to_its_end
-            | (cells.marked_fate == FATES.index("left"))
-            | _near_border(cells, mean_step, shape),
-        }
-        self.fate = np.select(list(rules.values()), list(rules), Fate.LOST)
+        rules = [  # the first that fits counts
+            (Fate.DIED, to_its_end & (cells.marked_fate == FATES.index("died"))),
+            (Fate.LEFT, to_its_end & (cells.marked_fate == FATES.index("left"))),
+            (Fate.STAYED, self.last == cells.last),
+            (Fate.DIVIDED, to_its_end & divides),
+            (Fate.LEFT, ~to_its_end | _near_border(cells, mean_step, shape)),
+        ]
+        self.fate = np.select([fits for _, fits in rules], [fate for fate, _ in rules], Fate.LOST)
 
         exit_ = t[cells.end] + 1
         np.minimum.at(exit_, cells.track[~inside], t[~inside])

@@ -21,12 +21,20 @@ class Units:
         return cls(*length, *((minutes / 60, "h") if minutes else (1.0, "frame")))
 
     @property
+    def has_pixel_size(self) -> bool:
+        return self.length != "px"
+
+    @property
+    def has_interval(self) -> bool:
+        return self.time != "frame"
+
+    @property
     def names(self) -> tuple[str, str]:
         return self.length, self.time
 
     def label(self, pattern: str) -> str:
         """Fill in {length}, {time} and its plural {times}."""
-        times = "frames" if self.time == "frame" else self.time
+        times = self.time if self.has_interval else "frames"
         return pattern.format(length=self.length, time=self.time, times=times)
 
     def column(self, name: str, unit: str) -> str:

@@ -77,7 +77,7 @@ def trace_batch(
             monitor.step("Measuring", done, len(outcomes))
             if each.status != Status.FAILED:
                 with _reported(each, monitor):
-                    subject = Subject.read(each.project)
+                    subject = Subject.read(each.project, assess=True)
                     known = recipe.calibration_for(subject.calibration)
                     statistics = replace(subject, calibration=known).measure()
                     each.entry = Entry.of(statistics, each.name, each.condition, subject.provenance)

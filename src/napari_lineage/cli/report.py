@@ -97,8 +97,8 @@ def report(
             monitor=monitor,
         )
     for entry in entries:
-        found = ", ".join(f"{MEASURES[key].label.lower()} {entry.text(key)}" for key in HEADLINES)
-        typer.echo(f"{entry.name}{f' ({entry.condition})' if entry.condition else ''}: {found}")
+        found = ", ".join(f"{MEASURES[key].label.lower()}: {entry.text(key)}" for key in HEADLINES)
+        typer.echo(f"{entry.name}{f' ({entry.condition})' if entry.condition else ''} – {found}")
     typer.echo(f"Wrote {', '.join(map(str, filter(None, (output, tables, figures, video))))}")
 
 

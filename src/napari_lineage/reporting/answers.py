@@ -32,7 +32,7 @@ def measure(
 ) -> Statistics:
     """Measure a lineage, a lineage file or a project. The result's `values` has the measures."""
     source = lineage if isinstance(lineage, Lineage) else Path(lineage)
-    return Subject.read(source, calibration).measure_in_whole(scope)
+    return Subject.read(source, calibration).measure(scope)
 
 
 def report(
@@ -74,17 +74,18 @@ def report(
     entries: list[Entry] = []
     for path, name, condition in found:
         monitor.step("Measuring", len(entries), len(found))
-        subject = Subject.read(path, calibration, monitor)
+        subject = Subject.read(path, calibration, monitor, assess=True)
         condition = rules.of(name, path, subject.movie.path if subject.movie else None) or condition
-        statistics = subject.measure_in_whole(scope)
+        statistics = subject.measure(scope, monitor)
         entries.append(Entry.of(statistics, name, condition, subject.provenance))
         check_units([entries[0], entries[-1]])
         if writer:
-            writer.add(statistics, entries[-1], subject.origin, monitor)
+            writer.add(statistics, entries[-1], monitor)
+        del subject, statistics  # or two movies would be in memory at once
     for remark in rules.mismatches():
         monitor.note(remark)
     if writer:
-        writer.finish(entries)
+        writer.finish(entries, monitor)
     if figures is not None:
         charts = charts_for(entries, control)
         for path in figure_files(charts, Path(figures), figure_kind).values():
@@ -114,7 +115,7 @@ def film(
         raise LineageError(f"{path.name} does not say which movie it is of. Name the movie.")
     else:
         frames = open_movie(movie)
-    statistics = Subject.read(path, calibration, monitor, frames).measure_in_whole(scope)
+    statistics = Subject.read(path, calibration, monitor, over=frames).measure(scope, monitor)
     write_film(frames, statistics, Path(output), monitor)
 
 

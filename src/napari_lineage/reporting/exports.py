@@ -8,7 +8,7 @@ import numpy as np
 from napari_lineage.analysis.measures import MEASURES, Statistics
 from napari_lineage.analysis.plots.chart import Chart
 from napari_lineage.analysis.report import Entry
-from napari_lineage.analysis.tidy import TABLES, Columns, in_whole_movie
+from napari_lineage.analysis.tidy import TABLES, Columns
 from napari_lineage.analysis.units import Units
 from napari_lineage.errors import LineageError
 from napari_lineage.formats.spreadsheet import write_table
@@ -26,25 +26,27 @@ class Tables:
         joined = [folder / f"{kind}.csv" for kind in (*self._parts, "movies")]
         self.files = [*map(self._file_of_cells, names), *joined]
 
-    def add(
-        self, statistics: Statistics, entry: Entry, origin: tuple[int, int, int], monitor: Monitor
-    ) -> None:
+    def add(self, statistics: Statistics, entry: Entry, monitor: Monitor) -> None:
         make_folder(self._folder)
         for kind, tabulate in TABLES.items():
             monitor.check()
-            table = in_whole_movie(tabulate(statistics), entry.units, origin)
+            table = tabulate(statistics)
             rows = len(next(iter(table.values())))
-            table["movie"] = np.full(rows, entry.name, object)
-            table["condition"] = np.full(rows, entry.condition, object)
+            for column, text in ("movie", entry.name), ("condition", entry.condition):
+                table[column] = np.broadcast_to(np.array(text, object), rows)
             if kind in self._parts:
                 self._parts[kind].append(table)
             else:
-                write_table(table, self._file_of_cells(entry.name), decimals=DECIMALS)
+                write_table(
+                    table, self._file_of_cells(entry.name), decimals=DECIMALS, monitor=monitor
+                )
 
-    def finish(self, entries: Sequence[Entry]) -> None:
+    def finish(self, entries: Sequence[Entry], monitor: Monitor) -> None:
         movies = [{k: np.array([v]) for k, v in movie_row(entry).items()} for entry in entries]
         for kind, parts in (self._parts | {"movies": movies}).items():
-            write_table(_joined(parts), self._folder / f"{kind}.csv", decimals=DECIMALS)
+            write_table(
+                _joined(parts), self._folder / f"{kind}.csv", decimals=DECIMALS, monitor=monitor
+            )
 
     def _file_of_cells(self, name: str) -> Path:
         return self._folder / ("cells.csv" if self._alone else f"cells {name}.csv")

@@ -30,8 +30,9 @@ class Subject:
     movie: MovieReference | None = None
 
     @classmethod
-    def of(cls, forest: Forest, facts: Facts) -> "Subject":
-        provenance = provenance_of(forest, facts)
+    def of(cls, forest: Forest, facts: Facts, *, assess: bool = False) -> "Subject":
+        """`assess` adds the errors expected, which take longer than all the measures."""
+        provenance = _provenance(forest, facts, assess)
         return cls(
             lineage_of(forest), facts.calibration, forest.basis.shape, provenance, facts.movie
         )
@@ -42,7 +43,9 @@ class Subject:
         source: Path | Lineage,
         calibration: Calibration | None = None,
         monitor: Monitor | None = None,
+        *,
         over: Movie | None = None,
+        assess: bool = False,
     ) -> "Subject":
         """`calibration` wins over the file's. `over` is a movie that it must lie over."""
         calibration = calibration or Calibration()
@@ -51,8 +54,8 @@ class Subject:
         if source.suffix.lower() == SUFFIX:
             forest, facts = read_project(source)
             known = preferring(calibration, facts.calibration)
-            return cls.of(forest, replace(facts, calibration=known))
-        found = exchange.noted(exchange.load(source, calibration, over), monitor)
+            return cls.of(forest, replace(facts, calibration=known), assess=assess)
+        found = exchange.noted(exchange.load(source, calibration, over, monitor=monitor), monitor)
         known = preferring(found.calibration, Calibration(1.0 if found.unscaled else None))
         return cls(found.lineage, known, found.shape)
 
@@ -61,17 +64,18 @@ class Subject:
         """Of a part of a movie. Files count frames and pixels in the whole."""
         return origin_of(self.movie.options if self.movie else {})
 
-    def measure(self, scope: Scope | None = None) -> Statistics:
-        return Statistics(self.lineage, self.calibration, shape=self.shape, scope=scope)
+    def measure(self, scope: Scope | None = None, monitor: Monitor | None = None) -> Statistics:
+        return Statistics(
+            self.lineage,
+            self.calibration,
+            shape=self.shape,
+            origin=self.origin,
+            scope=scope,
+            monitor=monitor,
+        )
 
-    def measure_in_whole(self, scope: Scope | None) -> Statistics:
-        """For a scope that counts in the whole movie."""
-        return self.measure(scope and scope.within(self.origin))
 
-
-def provenance_of(forest: Forest, facts: Facts) -> Provenance:
-    from napari_lineage.proofreading.risk import expected_errors
-
+def _provenance(forest: Forest, facts: Facts, assess: bool) -> Provenance:
     if np.isnan(forest.score).all():  # only detections have scores, so it was imported
         return Provenance(corrections=facts.corrections)
     detected = forest.basis.calibrated or facts.detection != DetectionSettings()
@@ -79,7 +83,12 @@ def provenance_of(forest: Forest, facts: Facts) -> Provenance:
     if facts.movie and facts.movie.labels:
         found = "label images"
     method = f"{found} and {_described(facts.tracing)}"
-    return Provenance(method, facts.version, facts.corrections, expected_errors(forest))
+    provenance = Provenance(method, facts.version, facts.corrections)
+    if not assess:
+        return provenance
+    from napari_lineage.proofreading.risk import expected_errors
+
+    return replace(provenance, expected_errors=expected_errors(forest))
 
 
 def _described(settings: Settings) -> str:

@@ -17,6 +17,7 @@ from napari_lineage.analysis.plots.chart import (
 )
 
 _BINS, _PERIODS = 30, 10
+_NONE = "There are no {} to measure."
 
 
 class Sample(NamedTuple):
@@ -34,7 +35,7 @@ def histogram(sample: Sample) -> Chart:
     name, things, rows, values, unit, mean = sample
     label, y_label = f"{name} ({unit})", things.capitalize()
     if not len(values):
-        return Chart(name, label, y_label, ())
+        return Chart(name, label, y_label, (), _NONE.format(things))
     edges = np.linspace(0, 1.1 * np.quantile(values, 0.998) or 1, _BINS + 1)
     counts = np.bincount(bin_of(values, edges), minlength=_BINS)
     x, width = middles(edges), edges[1]
@@ -49,12 +50,12 @@ def histogram(sample: Sample) -> Chart:
 
 
 def boxes(s: Statistics, sample: Sample) -> Chart:
-    cells, (name, _, rows, values, unit, _) = s.cells, sample
+    cells, (name, things, rows, values, unit, _) = s.cells, sample
     span = max(cells.last - cells.first, 1)
     edges = np.linspace(cells.first, cells.first + span, min(span, _PERIODS) + 1)
     period = bin_of(cells.t[rows] - 0.5, edges).astype(np.int8)
     used = np.flatnonzero(np.bincount(period))
-    x, width = middles(edges)[used] * s.units.frame, 0.6 * (edges[1] - edges[0]) * s.units.frame
+    x, width = s.time(middles(edges)[used]), 0.6 * (edges[1] - edges[0]) * s.units.frame
     low, lower, median, upper, high = np.reshape(
         [_box(values[period == i]) for i in used], (-1, 5)
     ).T
@@ -69,13 +70,17 @@ def boxes(s: Statistics, sample: Sample) -> Chart:
         s.units.label("Time ({times})"),
         f"{name} ({unit})",
         marks,
-        "Median and quartiles. Whiskers reach the last value within 1.5 boxes.",
+        "Median and quartiles. Whiskers reach the last value within 1.5 boxes."
+        if len(values)
+        else _NONE.format(things),
         profile=(Line(x, median), f"Median {name.lower()} ({unit})"),
     )
 
 
 def _box(values: np.ndarray) -> tuple[float, ...]:
-    lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
+    values = np.sort(values)  # quicker than the partitions of np.quantile
+    ranks = np.arange(len(values))
+    lower, median, upper = np.interp(ranks[-1] * np.array([0.25, 0.5, 0.75]), ranks, values)
     reach = 1.5 * (upper - lower)
     usual = values[(values >= lower - reach) & (values <= upper + reach)]
     return usual.min(initial=lower), lower, median, upper, usual.max(initial=upper)

@@ -23,18 +23,25 @@ _MOST_TREES, _MOST_BRANCHES = 16, 250
 def cycle_times(s: Statistics) -> Chart:
     label, tracks = s.units.label("Cycle time ({times})"), np.flatnonzero(s.tracks.complete)
     if not len(tracks):
-        return Chart("Complete cycles", label, "Cells", (), "No cell was seen to divide twice.")
+        return Chart(
+            "Complete cycles",
+            label,
+            "Cells",
+            (),
+            "No cell was seen from its birth to its division.",
+        )
     cycles = s.tracks.age[tracks]
     edges = whole_bins(cycles.min(), cycles.max(), int(np.clip(2 * len(cycles) ** 0.5, 6, 30)))
     bins, x = bin_of(cycles, edges), middles(edges) * s.units.frame
     counts, width = np.bincount(bins, minlength=len(x)), (edges[1] - edges[0]) * s.units.frame
+    allowance = f"; allowing for that, the median is {s.text('median_cycle')}"
     return Chart(
         "Complete cycles",
         label,
         "Cells",
         (Bars(x, counts, 0.9 * width, cells=lambda i: s.cells.rows_of_tracks(tracks[bins == i])),),
         f"{len(cycles):,} cycles, with a median of {s.text('median_complete_cycle')}. Long ones "
-        f"are more often cut short; allowing for that, the median is {s.text('median_cycle')}.",
+        f"are more often cut short{'' if np.isnan(s.survival.median) else allowance}.",
         profile=(
             Line(x, 100 * counts / (len(cycles) * width)),
             s.units.label("Cells (% per {time})"),
@@ -69,7 +76,7 @@ def survival(s: Statistics) -> Chart:
     )
     low, high = (shown(age * frame) if age == age else "unknown" for age in curve.median_interval)
     median = (
-        "Fewer than half divided, so the median is unknown"
+        "Fewer than half were seen to divide, so the median is unknown"
         if np.isnan(curve.median)
         else f"The median is {s.text('median_cycle')} ({low} to {high})"
     )
@@ -81,26 +88,29 @@ def survival(s: Statistics) -> Chart:
 
 
 def mothers_and_daughters(s: Statistics) -> Chart:
-    names = "Mothers and daughters", "Mother", "Daughter"
-    return _pairs(s, s.daughters, *names, s.text("mother_daughter_correlation"))
+    return _pairs(s, s.daughters, "Mothers and daughters", "Mother", "Daughter")
 
 
 def sisters(s: Statistics) -> Chart:
-    return _pairs(s, s.sisters, "Sisters", "One sister", "The other", s.text("sister_correlation"))
+    return _pairs(s, s.sisters, "Sisters", "One sister", "The other")
 
 
-def _pairs(s: Statistics, pairs: Relatives, title: str, x: str, y: str, correlation: str) -> Chart:
+def _pairs(s: Statistics, pairs: Relatives, title: str, x: str, y: str) -> Chart:
     places, dot = np.unique(pairs.cycles @ [1, 1j], return_inverse=True)
     both = places.real * s.units.frame, places.imag * s.units.frame
+    if not len(dot):
+        caption = "No such pair had the time to complete both cycles."
+    elif np.isnan(pairs.correlation):
+        caption = "These pairs are too few, or too alike, to give a correlation."
+    else:
+        caption = f"Spearman’s correlation is {shown(pairs.correlation)} in {len(dot):,} pairs."
     y_label = s.units.label(y + "’s cycle ({times})")
     return Chart(
         title,
         s.units.label(x + "’s cycle ({times})"),
         y_label,
         (Dots(*both, cells=lambda i: s.cells.rows_of_tracks(pairs.tracks[dot == i])),),
-        f"Spearman’s correlation is {correlation} in {len(dot):,} pairs."
-        if len(dot)
-        else "No such pair had the time to complete both cycles.",
+        caption,
         y_scale="tight",
         profile=(Dots(*both), y_label),
     )
@@ -117,7 +127,7 @@ def trees(s: Statistics) -> Chart:
     marks = []
     for colour in range(len(largest)):
         frames, lines = layout.segments(np.flatnonzero(layout.tree == colour + 1))
-        time = frames * s.units.frame
+        time = s.time(frames)
         marks.append(strokes(time[::2], -lines[::2], time[1::2], -lines[1::2], colour))
     caption = f"The {len(largest)} largest of {np.count_nonzero(branches):,} lineages."
     x_label = s.units.label("Time ({times})")

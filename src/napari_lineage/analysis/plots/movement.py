@@ -18,7 +18,7 @@ def step_lengths(s: Statistics) -> Chart:
 def speeds(s: Statistics) -> Chart:
     chart = histogram(_speeds(s))
     if s.values["speed_without_jitter"] < _NOTABLE_JITTER * s.values["mean_speed"]:
-        remark = f" Without the positions’ jitter, the mean is {s.text('speed_without_jitter')}."
+        remark = f" Without all jitter, the mean is {s.text('speed_without_jitter')}."
         return replace(chart, caption=chart.caption + remark)
     return chart
 
@@ -62,6 +62,6 @@ def _lengths(s: Statistics) -> Sample:
 
 
 def _speeds(s: Statistics) -> Sample:
-    values = s.motion.lengths * s.units.pixel / (s.motion.stride * s.units.frame)
+    values = s.motion.speeds * (s.units.pixel / s.units.frame)
     unit = s.units.label("{length}/{time}")
     return Sample("Speed", "steps", s.motion.rows, values, unit, s.text("mean_speed"))

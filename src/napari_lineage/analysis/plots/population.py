@@ -18,16 +18,16 @@ from napari_lineage.analysis.tracks import FATE_NAMES, Fate
 
 def cell_count(s: Statistics) -> Chart:
     cells, growth = s.cells, s.growth
-    time = cells.frames * s.units.frame
-    fit = np.exp(growth.origin + growth.rate * cells.frames)
-    counts = Line(
+    time = s.time(cells.frames)
+    fit = np.exp(growth.intercept + growth.rate * cells.frames)
+    counts = (Line if len(time) > 1 else Dots)(
         time,
         growth.counts,
         label="Counted",
         cells=lambda i: cells.given_rows(cells.t == cells.first + i),
     )
     caption = (
-        "The count does not grow, so there is no doubling time."
+        "The count shows no growth, so there is no doubling time."
         if np.isnan(growth.doubling_time)
         else f"The count doubles in {s.text('doubling_time')}."
     )
@@ -48,7 +48,7 @@ def divisions(s: Statistics) -> Chart:
     edges = whole_bins(cells.first, max(cells.last - 1, cells.first), 12)
     period, of_mother = bin_of(frames, edges), bin_of(cells.t[growth.mothers], edges)
     watched, events = np.bincount(period), np.bincount(period, growth.divisions[:-1])
-    time = (edges[: len(watched)] + 0.5 + watched / 2) * s.units.frame
+    time = s.time(edges[: len(watched)] + 0.5 + watched / 2)
     bars = Bars(
         time,
         events / (watched * s.units.frame),
@@ -62,7 +62,9 @@ def divisions(s: Statistics) -> Chart:
         s.units.label("Time ({times})"),
         s.units.label("Divisions per {time}"),
         (bars,),
-        f"{len(growth.mothers):,} in all. The cells divide at {s.text('division_rate')}.",
+        f"{len(growth.mothers):,} in all. The cells divide at {s.text('division_rate')}."
+        if len(growth.mothers)
+        else "No cell was seen to divide.",
         profile=(Line(time, rate), s.units.label("Division rate (%/{time})")),
     )
 
@@ -92,7 +94,9 @@ def clone_sizes(s: Statistics) -> Chart:
             bars(~clones.whole, whole, every, 1, "In part"),
         ),
         f"{len(size):,} clones, of {s.text('mean_clone_size')} on average. A clone is seen in part "
-        "if a member left or was lost.",
+        "if a member left or was lost."
+        if len(size)
+        else "The first frame has no cells.",
         profile=(Line(x, 100 * every[::-1].cumsum()[::-1] / max(len(size), 1)), "At least (%)"),
     )
 
@@ -107,5 +111,5 @@ def fates(s: Statistics) -> Chart:
         (Bars(x, counts, cells=lambda i: s.cells.given_rows(s.cells.end[tracks[i]])),),
         "How each track ends. Lost ones end in mid-field, and are not marked as dead.",
         categories=tuple(name.capitalize() for name in FATE_NAMES),
-        profile=(Dots(x, 100 * counts / counts.sum()), "Tracks (%)"),
+        profile=(Dots(x, 100 * counts / max(counts.sum(), 1)), "Tracks (%)"),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from napari_lineage.analysis.measures import MEASURES, Statistics
 from napari_lineage.analysis.plots import charts_of
 from napari_lineage.analysis.plots.chart import Chart
-from napari_lineage.analysis.units import Units, shown
+from napari_lineage.analysis.units import Units
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Entry:
     charts: dict[str, Chart]
 
     def text(self, key: str) -> str:
-        return shown(self.values[key], self.units.label(MEASURES[key].unit))
+        return MEASURES[key].text(self.values[key], self.units)
 
     @classmethod
     def of(

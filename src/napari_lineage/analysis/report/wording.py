@@ -46,7 +46,7 @@ def _finding(measure: Measure, effect: Effect, control: str) -> str:
 
 def cautions(entries: Sequence[Entry]) -> list[str]:
     units, steps = entries[0].units, [entry.step for entry in entries]
-    lacking = {"pixel size": units.length == "px", "interval": units.time == "frame"}
+    lacking = {"pixel size": not units.has_pixel_size, "interval": not units.has_interval}
     unknown = " and ".join(name for name, lacks in lacking.items() if lacks)
     empty = [entry.name for entry in entries if not entry.counts["cells"]]
     drifting = [entry.name for entry in entries if entry.drifts]
@@ -89,12 +89,13 @@ def methods(entries: Sequence[Entry], scope: Scope, compared: bool) -> str:
     sentences += [
         f"Of the cells analysed, {shown(confirmed)}% were confirmed.",
         f"Statistics were computed with napari-lineage {version('napari-lineage')}{limits}.",
-        f"The pixel size was {pixels}." if units.length != "px" else "",
+        f"The pixel size was {pixels}." if units.has_pixel_size else "",
         "Doubling time comes from a least-squares fit to the logarithm of the cell count.",
         "Median cycle time is the Kaplan-Meier estimate over cells whose birth was seen; cycles "
         "cut short by the movie’s end, the border, loss or death were censored.",
-        f"Speed is the mean over steps{f' of {steps}' if units.time == 'h' else ''}, without "
-        f"interpolated positions and division steps. Stage drift {drift}.",
+        f"Speed is the mean over steps{f' of {steps}' if units.has_interval else ''}, without "
+        f"interpolated positions and division steps, and corrected for errors of localisation. "
+        f"Stage drift {drift}.",
         "Persistence comes from Fürth’s formula with a term for localisation noise, fitted to the "
         "mean squared displacement.",
     ]

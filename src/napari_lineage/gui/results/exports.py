@@ -51,8 +51,8 @@ class Exports:
 
         def write(subject: "Subject", s: "Statistics", reporter: Reporter) -> None:
             entry = Entry.of(s, name, provenance=subject.provenance)
-            tables.add(s, entry, subject.origin, reporter)
-            tables.finish([entry])
+            tables.add(s, entry, reporter)
+            tables.finish([entry], reporter)
 
         if folder and self._may_replace(tables.files):
             self._run(write, folder)
@@ -114,7 +114,7 @@ class Exports:
             reporter.step("Measuring", 0, 1)
             from napari_lineage.reporting.subject import Subject
 
-            subject = Subject.of(forest, facts)
+            subject = Subject.of(forest, facts, assess=True)
             write(subject, subject.measure(scope), reporter)
 
         self._status.run(work, lambda: f"Saved {path}")
