@@ -60,7 +60,7 @@ def test_a_part_is_traced_into_a_project_that_converts(run, movie_file, simulati
     assert forest.basis.fit
     assert np.isfinite(forest.score[forest.alive]).any()
     for name in ("a.geff", "a.xml", "01_RES"):
-        assert "divisions" in run("convert", "a.lineage", name)
+        assert "divisions" in run("convert", "a.lineage", "-o", name)
         assert json.loads(run("score", name, "a.lineage", "--json"))["tra"] == 1
     assert "--force" in run("convert", "a.xml", "a.geff")
     assert "Wrote" in run("convert", "a.xml", "a.geff", "--force")
@@ -126,6 +126,8 @@ def test_demo_without_a_display_writes_its_result(run, monkeypatch, tmp_path):
         ("link in.csv -o out.csv --reach nan", "must be between"),
         ("convert in.csv in.csv --force", "is an input"),
         ("convert in.csv old.csv", "--force"),
+        ("convert in.csv", "output is missing"),
+        ("convert in.csv old.csv -o new.csv --force", "one file at a time"),
         ("convert in.csv . --force", "holds other things"),
         ("convert old.csv out.geff", "--column"),
         ("convert in.csv out.geff --column x=left", "no such column"),

@@ -15,6 +15,7 @@ from napari_lineage.converting import convert
 from napari_lineage.errors import Cancelled
 from napari_lineage.formats import contents as limits
 from napari_lineage.formats.napari_tracks import from_tracks, to_tracks
+from napari_lineage.optics.simulator import Scene, simulate
 from napari_lineage.project import read_project
 from napari_lineage.settings import Calibration
 
@@ -243,3 +244,39 @@ def test_a_mothers_track_may_go_on_beside_her_daughters():
     assert from_tracks("Tracks", data, {2: [1]}).lineage.parent.tolist() == [-1, 0, 1, 2, 1]
     with pytest.raises(LineageError, match=r"Track 1 .* cycle"):
         from_tracks("Tracks", data, {1: [2]})
+
+
+@pytest.fixture(scope="module")
+def wells(tmp_path_factory):
+    """Two movies of one size, each with its cells."""
+    scene, folder = Scene(frames=6, shape=(300, 400)), tmp_path_factory.mktemp("wells")
+    cultures = {folder / f"A{seed}.tif": simulate(scene, seed) for seed in (1, 2)}
+    for path, culture in cultures.items():
+        tifffile.imwrite(path, culture.frames)
+    return [(open_movie(path), culture.lineage) for path, culture in cultures.items()]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_the_lineage_of_the_next_well_is_refused(tmp_path, wells, suffix):
+    (own, cells), (other, _) = wells
+    exchange.save(cells, path := tmp_path / f"a{suffix}", movie=own)
+    named = suffix not in (".csv", ".ctc")
+    with pytest.raises(LineageError, match="on A1.tif, not on A2" if named else "on anything"):
+        exchange.load(path, movie=other)
+    assert len(exchange.load(path, movie=other, trust_movie=True).lineage) == len(cells)
+    tifffile.imwrite(tmp_path / "renamed and cut.tif", 255 - own[:5, :280] // 2)
+    for movie in (own, open_movie(tmp_path / "renamed and cut.tif")):
+        assert len(exchange.load(path, movie=movie).lineage) > len(cells) / 2
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES[1:])
+def test_where_the_pictures_do_not_tell_the_stated_size_does(tmp_path, suffix):
+    tifffile.imwrite(tmp_path / "movie.tif", np.zeros((8, 40, 50), np.uint8))
+    part = open_movie(tmp_path / "movie.tif", frames=(0, 6), region=(0, 0, 40, 35))
+    larger = open_movie(np.zeros((8, 60, 50)))
+    exchange.save(FAMILY, tmp_path / f"a{suffix}", movie=part)
+    assert exchange.load(tmp_path / f"a{suffix}").shape == (8, 40, 50)
+    with pytest.raises(LineageError, match=r"8 frames of 50 × 40 pixels, but .* 50 × 60"):
+        exchange.load(tmp_path / f"a{suffix}", movie=larger)
+    exchange.save(FAMILY, tmp_path / f"a{suffix}")  # which knows no movie
+    assert_same(FAMILY, exchange.as_lineage(tmp_path / f"a{suffix}", larger))

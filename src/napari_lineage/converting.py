@@ -27,6 +27,7 @@ def convert(
     movie: MovieLike | None = None,
     masks: MovieLike | None = None,
     columns: ColumnMap | None = None,
+    trust_movie: bool = False,
     monitor: Monitor | None = None,
 ) -> Lineage:
     """Write `source` in the format that the extension of `output` names.
@@ -35,7 +36,7 @@ def convert(
     ----------
     movie : of these cells. It gives the calibration and the masks' size, and a project keeps it.
     masks : a label stack, from which Cell Tracking Challenge masks take their outlines.
-    columns : for a table whose headings do not tell.
+    columns, trust_movie : as for `load`.
     """
     source, output, monitor = Path(source), Path(output), monitor or Monitor()
     check_not_input(output, *kinds.parts_of(source))
@@ -44,7 +45,9 @@ def convert(
     own_movie = kinds.kind_to_read(source) is kinds.PROJECT and over is None
     if own_movie and wanted is kinds.CTC and masks is None:
         over, outlines = _movie_and_outlines(source, monitor)
-    contents = exchange.load(source, known, over, columns=columns, monitor=monitor)
+    contents = exchange.load(
+        source, known, over, columns=columns, trust_movie=trust_movie, monitor=monitor
+    )
     exchange.noted(contents, monitor)
     if masks is not None:
         contents = _with_masks(contents, open_movie(masks))
@@ -88,7 +91,9 @@ def _with_masks(contents: Contents, labels: Movie) -> Contents:
             f"{labels.name} differs from the lineage's movie in size or length. Choose its masks."
         )
     shape = max(frames, len(labels)), *labels.shape[1:]
-    return replace(contents, shape=shape, segments=partial(label_frame, labels))
+    return replace(
+        contents, shape=shape, shape_is_guess=False, segments=partial(label_frame, labels)
+    )
 
 
 def _copy(source: Path, output: Path, calibration: Calibration) -> None:

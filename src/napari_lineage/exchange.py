@@ -43,6 +43,7 @@ def load(
     movie: Movie | None = None,
     *,
     columns: ColumnMap | None = None,
+    trust_movie: bool = False,
     monitor: Monitor | None = None,
 ) -> Contents:
     """Read a lineage of any format, with its calibration and remarks for the user.
@@ -52,6 +53,7 @@ def load(
     calibration : converts physical units, and wins over the file's and the movie's.
     movie : that the lineage must lie over. Of a part of a movie, only its cells are kept.
     columns : for a table whose headings do not tell.
+    trust_movie : take it to be the lineage's movie, whatever the file or the pictures say.
     """
     path, monitor, known = Path(path), monitor or Monitor(), _known(calibration, movie)
     if not path.exists():
@@ -66,7 +68,9 @@ def load(
     if kind is kinds.PROJECT:
         from napari_lineage.project import read_project
 
-        contents = project_contents(*read_project(path))
+        forest, facts = read_project(path)
+        trust_movie = trust_movie or bool(movie and facts.movie and facts.movie.matches(movie))
+        contents = project_contents(forest, facts)
         contents = replace(contents, calibration=preferring(known, contents.calibration))
     else:
         further = (columns,) if kind is kinds.TABLE else ()
@@ -78,7 +82,7 @@ def load(
             f"{path.name} has its positions in µm and no pixel size, so a pixel is taken to be "
             "1 µm. Give the pixel size to lay them over their movie."
         )
-    return contents if movie is None else in_part(contents, movie, path.name)
+    return contents if movie is None else in_part(contents, movie, path.name, trusting=trust_movie)
 
 
 def save(
@@ -194,12 +198,15 @@ def as_detections(
 
 
 def project_contents(forest: Forest, facts: "Facts") -> Contents:
-    origin, shape = origin_of(facts.movie.options if facts.movie else {}), forest.basis.shape
-    return Contents(
-        shifted(lineage_of(forest), origin),
-        facts.calibration,
-        shape and (shape[0] + origin[0], shape[1] + origin[1], shape[2] + origin[2]),
-        facts.movie.path if facts.movie else None,
+    contents = Contents(lineage_of(forest), facts.calibration, forest.basis.shape)
+    if not (movie := facts.movie):
+        return replace(contents, shape_is_guess=True)
+    origin = origin_of(movie.options)
+    frames, height, width = np.add(movie.shape, origin).tolist()
+    return replace(
+        contents.of_movie(movie.whole_shape or (frames, height, width), movie.path),
+        lineage=shifted(contents.lineage, origin),
+        shape_is_guess="region" in movie.options and not movie.whole_shape,
     )
 
 

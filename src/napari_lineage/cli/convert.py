@@ -28,10 +28,14 @@ def convert(
             help="A table, GEFF, a Cell Tracking Challenge folder, TrackMate XML or a project.",
         ),
     ],
-    output: Annotated[Path, Argument(metavar="OUT", help=FORMATS)],
+    out: Annotated[Path | None, Argument(metavar="[OUT]", help="The same as -o OUT.")] = None,
     *,
+    output: Annotated[Path | None, Option("--output", "-o", help=FORMATS)] = None,
     calibration: Calibration,
     movie: OverMovie = None,
+    trust_movie: Annotated[
+        bool, Option("--trust-movie", help="Take --movie even if it seems to be another movie.")
+    ] = False,
     channel: Channel = None,
     masks: Annotated[
         Path | None, Option(help="A label stack, for Cell Tracking Challenge masks.")
@@ -51,9 +55,16 @@ def convert(
     force: Force = False,
 ) -> None:
     """Write a lineage in another format."""
+    if out and output:
+        raise LineageError(
+            f"Both {out} and -o {output} name the output. Convert one file at a time."
+        )
+    if not (output := output or out):
+        raise LineageError("The output is missing. Add it, as in -o lineage.csv.")
     check_lineage_output(output, force, source, movie, masks)
     from napari_lineage import converting
     from napari_lineage.cli.progress import progress_bar
+    from napari_lineage.formats.belonging import OtherMovie
     from napari_lineage.formats.headings import ColumnMap, UnclearColumns
 
     pairs = (text.partition("=") for text in column or ())
@@ -67,8 +78,11 @@ def convert(
                 movie=chosen_movie(movie, channel) if movie else None,
                 masks=masks,
                 columns=ColumnMap(roles, length_unit, time_unit, first_frame),
+                trust_movie=trust_movie,
                 monitor=monitor,
             )
+    except OtherMovie as error:
+        raise LineageError(f"{error.cause} Choose its own movie, or add --trust-movie.") from error
     except UnclearColumns as error:
         raise LineageError(
             f"{error} Or say what the columns hold, with --column, --length-unit and --time-unit."

@@ -24,7 +24,8 @@ class Contents:
     Attributes
     ----------
     shape : (frames, height, width) of the movie, where it is known.
-    movie_path : where the movie is, if that is known.
+    shape_is_guess : it only has room for the cells, and says nothing of their movie.
+    movie_name, movie_path : of the movie's file, as far as they are known.
     segments : the cells' outlines, where there are any.
     remarks : what the user should know about how the file was read.
     unscaled : the file is in µm and no pixel size is known, so a pixel was taken to be 1 µm.
@@ -37,9 +38,15 @@ class Contents:
     segments: Segments | None = None
     remarks: tuple[str, ...] = ()
     unscaled: bool = False
+    shape_is_guess: bool = False
+    movie_name: str = ""
 
     def remarking(self, *remarks: str) -> "Contents":
         return replace(self, remarks=(*self.remarks, *filter(None, remarks)))
+
+    def of_movie(self, shape: Shape, path: Path | None) -> "Contents":
+        name = path.name if path else ""
+        return replace(self, shape=shape, shape_is_guess=False, movie_path=path, movie_name=name)
 
     def extent(self) -> Shape:
         """The movie's shape, or else one that has room for every cell."""

@@ -29,6 +29,7 @@ from napari_lineage.settings import Calibration
 
 _MOST_MASKS, _MOST_LABELS = 100_000, 2**16 - 1
 _FIELDS = ["id", "first", "last", "parent_id"]
+_GUESSED_SIZE = "guessed_size=true"  # in masks that were written without their movie
 
 
 def read(path: Path, known: Calibration, monitor: Monitor) -> Contents:
@@ -70,6 +71,7 @@ def read(path: Path, known: Calibration, monitor: Monitor) -> Contents:
         preferring(known, Calibration(example.pixel_size, example.interval)),
         shape,
         segments=segments,
+        shape_is_guess=_has_guessed_size(masks[min(masks)]),
     )
     return linked(cells, _links(track, mother))
 
@@ -104,6 +106,11 @@ def _mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     if picture.shape[1:] != shape:
         raise LineageError(f"{path.name} differs in size from the first mask. Correct it.")
     return picture.frame(0)
+
+
+def _has_guessed_size(mask: Path) -> bool:
+    with tifffile.TiffFile(mask) as file:
+        return _GUESSED_SIZE in file.pages.first.description
 
 
 def _measured(mask: np.ndarray, t: int) -> tuple[np.ndarray, ...]:
@@ -150,7 +157,7 @@ def write(contents: Contents, path: Path, monitor: Monitor) -> None:
             _write_mask(
                 scratch / f"mask{t:0{max(len(str(frames)), 3)}}.tif",
                 np.append(0, label[rows]).astype(kind)[image],
-                contents.calibration,
+                contents,
             )
 
 
@@ -168,11 +175,12 @@ def _labelled(lineage: Lineage) -> tuple[np.ndarray, np.ndarray]:
     return label, np.column_stack([label[starts], first, first + length - 1, mothers])
 
 
-def _write_mask(path: Path, image: np.ndarray, calibration: Calibration) -> None:
+def _write_mask(path: Path, image: np.ndarray, contents: Contents) -> None:
     """ImageJ's description keeps the calibration."""
-    size, interval = calibration.pixel_size, calibration.interval
+    size, interval = contents.calibration.pixel_size, contents.calibration.interval
     description = "ImageJ=1.11a\n" + "unit=um\n" * bool(size)
     description += f"finterval={interval}\ntunit=min\n" * bool(interval)
+    description += _GUESSED_SIZE * (not contents.shape or contents.shape_is_guess)
     tifffile.imwrite(
         path, image, compression="zlib", compressionargs={"level": 1}, metadata=None,
         description=description, resolution=(1 / size,) * 2 if size else None, resolutionunit=1,

@@ -43,8 +43,8 @@ def read(path: Path, known: Calibration, monitor: Monitor) -> Contents:
         graph = reader.build()
         nodes = _nodes(path.name, graph, headings, together)
         ends = pd.DataFrame(graph["edge_ids"].reshape(-1, 2), columns=list(EDGE_ROLES))
-        shape = reader.metadata.extra.get(_OURS, {}).get("shape")
-        frames, height, width = map(int, shape or (0, 0, 0))
+        ours = reader.metadata.extra.get(_OURS, {})
+        frames, height, width = map(int, ours.get("shape", (0, 0, 0)))
     except LineageError:
         raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
@@ -53,7 +53,8 @@ def read(path: Path, known: Calibration, monitor: Monitor) -> Contents:
     cells = places_in(nodes, preferring(known, stated))
     edges = Columns(path.name, ends, row_word="Edge")
     links = links_by_edges(edges, unique_ids(nodes), cells.lineage.t)
-    return linked(replace(cells, shape=(frames, height, width) if shape else None), links, nodes)
+    shape = (frames, height, width) if frames else None
+    return linked(replace(cells, shape=shape, movie_name=str(ours.get("movie", ""))), links, nodes)
 
 
 def _axes(axes: list[Axis]) -> dict[str, Axis]:
@@ -127,7 +128,7 @@ def write(contents: Contents, path: Path, monitor: Monitor) -> None:
         edge_props_metadata={},
         track_node_props={"tracklet": "track_id", "lineage": "lineage_id"},
         display_hints=DisplayHint(display_horizontal="x", display_vertical="y", display_time="t"),
-        extra={_OURS: {"shape": list(map(int, contents.shape))}} if contents.shape else {},
+        extra={_OURS: _about_movie(contents)},
     )
     with replacing(path) as scratch:
         write_arrays(
@@ -138,6 +139,13 @@ def write(contents: Contents, path: Path, monitor: Monitor) -> None:
             {},
             metadata,
         )
+
+
+def _about_movie(contents: Contents) -> dict[str, Any]:
+    about: dict[str, Any] = {"movie": contents.movie_name} if contents.movie_name else {}
+    if contents.shape and not contents.shape_is_guess:
+        about["shape"] = list(map(int, contents.shape))
+    return about
 
 
 def _axis(name: str, kind: Any, unit: str, scale: float | None, scaled_unit: str) -> Axis:

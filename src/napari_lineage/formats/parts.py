@@ -4,15 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_lineage.errors import LineageError
+from napari_lineage.formats.belonging import Misfit, check_belongs
 from napari_lineage.formats.contents import Contents, counted, shifted
 from napari_lineage.movie import Movie
 
 _MARGIN = 2  # pixels; a centre may be measured just outside the picture
-
-
-class Misfit(LineageError):
-    """The lineage is of another movie."""
 
 
 def in_whole(contents: Contents, movie: Movie) -> Contents:
@@ -27,16 +23,14 @@ def in_whole(contents: Contents, movie: Movie) -> Contents:
         return whole
 
     return replace(
-        contents,
+        contents.of_movie(shape, movie.path),
         lineage=shifted(contents.lineage, movie.origin),
-        shape=shape,
-        movie_path=movie.path,
         segments=placed if segments else None,
     )
 
 
-def in_part(contents: Contents, movie: Movie, name: str) -> Contents:
-    """Cells that lie outside the movie are left out."""
+def in_part(contents: Contents, movie: Movie, name: str, *, trusting: bool = False) -> Contents:
+    """Cells that lie outside the movie are left out. Unless `trusting`, it must be their movie."""
     lineage = shifted(contents.lineage, -np.array(movie.origin))
     margin = 0.5 if movie.whole_shape else _MARGIN
     inside = (lineage.t >= 0) & (lineage.t < len(movie))
@@ -48,9 +42,12 @@ def in_part(contents: Contents, movie: Movie, name: str) -> Contents:
         )
     fits = contents.shape and contents.shape[1:] == movie.shape[1:] and not any(movie.origin)
     segments = contents.segments if fits else None
-    contents = replace(contents, shape=movie.shape, movie_path=movie.path, segments=segments)
-    if inside.all():
-        return replace(contents, lineage=lineage)
-    return replace(contents, lineage=lineage.select(np.flatnonzero(inside))).remarking(
-        f"Left out {counted(int(np.sum(~inside)), 'cell')} outside the movie's frames or picture."
-    )
+    if outside := int(np.sum(~inside)):
+        lineage = lineage.select(np.flatnonzero(inside))
+        contents = contents.remarking(
+            f"Left out {counted(outside, 'cell')} outside the movie's frames or picture."
+        )
+    contents = replace(contents, lineage=lineage, segments=segments)
+    if not trusting:
+        check_belongs(contents, movie, name)
+    return contents.of_movie(movie.shape, movie.path)

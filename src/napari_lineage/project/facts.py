@@ -21,6 +21,7 @@ class MovieReference:
     options : for `open_movie`.
     fingerprint : tells this movie from another of the same name.
     labels : whether it is a stack of label images.
+    whole_shape : of the movie that this is a part of. Older projects lack it.
     """
 
     name: str
@@ -29,11 +30,14 @@ class MovieReference:
     path: Path | None = None
     options: dict[str, Any] = field(default_factory=dict)
     labels: bool = False
+    whole_shape: tuple[int, int, int] | None = None
 
     @classmethod
     def of(cls, movie: Movie, *, labels: bool = False) -> "MovieReference":
-        path = movie.path and movie.path.absolute()
-        return cls(movie.name, movie.shape, _fingerprint(movie), path, movie.options, labels)
+        path, fingerprint = movie.path and movie.path.absolute(), _fingerprint(movie)
+        return cls(
+            movie.name, movie.shape, fingerprint, path, movie.options, labels, movie.whole_shape
+        )
 
     def open(self, path: Path | None = None) -> Movie:
         """From where it was, or from `path`."""
@@ -104,6 +108,7 @@ class Facts:
                 None,
                 stored["options"],
                 stored["labels"],
+                tuple(stored["whole_shape"]) if stored.get("whole_shape") else None,
             )
             if stored["path"]:
                 paths = Path(os.path.normpath(folder / stored["relative"])), Path(stored["path"])

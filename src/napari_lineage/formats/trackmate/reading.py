@@ -56,7 +56,11 @@ def _model(document: Document, known: Calibration) -> Contents:
         _columns(document, spots, unit), Columns(document.name, edges), preferring(known, stated)
     )
     frames, rows, columns = (int(_number(image, name)) for name in ("nframes", "height", "width"))
-    return replace(contents, shape=(frames, rows, columns) if min(rows, columns) > 0 else None)
+    shape, movie = (
+        (frames, rows, columns) if min(rows, columns) > 0 else None,
+        image.get("filename"),
+    )
+    return replace(contents, shape=shape, shape_is_guess=not movie, movie_name=movie or "")
 
 
 def _add_marks(document: Document, spots: pd.DataFrame, edges: pd.DataFrame) -> None:

@@ -119,7 +119,7 @@ def _tracks(lineage: Lineage) -> Iterator[str]:
 def _settings(contents: Contents) -> str:
     (frames, height, width), movie = contents.extent(), contents.movie_path
     size, interval = contents.calibration.pixel_size or 1.0, contents.calibration.interval or 1.0
-    name, folder = (movie.name, str(movie.absolute().parent)) if movie else ("", "")
+    name, folder = contents.movie_name, str(movie.absolute().parent) if movie else ""
     return (
         f"<Settings>\n<ImageData filename={_quoted(name)} folder={_quoted(folder)} "
         f'width="{width}" height="{height}" nslices="1" nframes="{frames}" pixelwidth="{size}" '

@@ -11,9 +11,10 @@ from napari.layers import Layer, Tracks
 from napari_lineage import exchange
 from napari_lineage.errors import LineageError
 from napari_lineage.formats import kinds
+from napari_lineage.formats.belonging import Misfit
 from napari_lineage.formats.contents import Contents
 from napari_lineage.formats.headings import ColumnMap, UnclearColumns
-from napari_lineage.formats.parts import Misfit, in_part
+from napari_lineage.formats.parts import in_part
 from napari_lineage.gui.exchange.exporting import IMPORTED
 from napari_lineage.gui.jobs import Reporter
 from napari_lineage.gui.session import Session
