@@ -16,13 +16,14 @@ from napari_lineage import pipeline
 from napari_lineage.detection.detector import Detector
 from napari_lineage.exchange import as_lineage
 from napari_lineage.lineage import edits
-from napari_lineage.lineage.draft import drafted
+from napari_lineage.lineage.draft import Draft, drafted
+from napari_lineage.lineage.records import KEPT
 from napari_lineage.matching import match_points
 from napari_lineage.optics.simulator import Behaviour, Microscope, Morphology, Scene, simulate
 from napari_lineage.optics.simulator.dirt import Dirt
 from napari_lineage.project import Facts
 from napari_lineage.proofreading.planting import plant
-from napari_lineage.teaching.corrections import lesson_of_forest
+from napari_lineage.teaching.corrections import cells_in_box, lesson_of_forest
 from napari_lineage.teaching.fluorescence import Nuclei
 from napari_lineage.teaching.retraining import Retraining
 from napari_lineage.teaching.settings import TrainingSettings
@@ -130,6 +131,10 @@ def corrected(movie, truth, count, *, in_boxes):
             forest.apply(drafted(forest, partial(edits.add, t=t[i], yx=yx[i]))[0])
         elif forest.alive[false[i]]:
             forest.apply(drafted(forest, partial(edits.delete, row=false[i]))[0])
+    for box in boxes:
+        forest.apply(
+            drafted(forest, partial(Draft.pin, rows=cells_in_box(forest, box), bits=KEPT))[0]
+        )
     return lesson_of_forest(forest, movie, Facts(complete=tuple(boxes)))
 
 

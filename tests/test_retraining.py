@@ -17,14 +17,17 @@ import napari_lineage as nl
 from napari_lineage import pipeline
 from napari_lineage.cli.app import app
 from napari_lineage.detection.detector import Detector
-from napari_lineage.detection.library import load_model
+from napari_lineage.detection.library import load_model, saved_models
 from napari_lineage.detection.model import Model
 from napari_lineage.lineage import marks
 from napari_lineage.lineage.draft import drafted
 from napari_lineage.project import Facts, MovieReference, Project
 from napari_lineage.proofreading.planting import plant
+from napari_lineage.segmentation.dictionary import Dictionary
+from napari_lineage.teaching import api
 from napari_lineage.teaching.api import train
 from napari_lineage.teaching.lesson import lesson_of_table
+from napari_lineage.teaching.outcome import Outcome
 from napari_lineage.teaching.retraining import Retraining
 from napari_lineage.teaching.settings import TrainingSettings
 from napari_lineage.teaching.sources import lessons_of
@@ -108,6 +111,18 @@ def test_a_detector_for_nuclei_is_compared_on_whole_frames(monitor):
     assert outcome.model.architecture == "blobs"
 
 
+def test_an_old_detector_that_cannot_read_the_movie_is_no_rival(monitor, monkeypatch):
+    def faintest(*_):
+        raise nl.LineageError("It shows no bright nuclei.")
+
+    monkeypatch.setattr("napari_lineage.detection.nuclei.faintest", faintest)
+    lesson = lesson_of_table(nl.open_movie(FRAMES[:2]), TRUTH.select(np.arange(60)), complete=True)
+    lesson = replace(lesson, settings=nl.DetectionSettings("blobs"))
+    outcome = retrained([lesson], 2, monitor).run()
+    assert (outcome.old, outcome.model.imaging) == (None, "lens")
+    assert "That is weak" in outcome.summary()
+
+
 def test_stop_keeps_the_best_weights_so_far(monitor):
     stop, epochs = threading.Event(), []
     lesson = lesson_of_table(nl.open_movie(FRAMES[:2]), TRUTH.select(np.arange(60)), complete=True)
@@ -131,6 +146,7 @@ def test_stop_keeps_the_best_weights_so_far(monitor):
         (TRUTH, {"complete": False}, "Mark a box"),
         (TRUTH.select(np.arange(3)), {}, "Only 3 cells"),
         (TRUTH, {"model": __file__}, "damaged"),
+        (TRUTH, {"patch": 7}, "from a label stack"),
         (TRUTH, {"minutes": 0}, "minutes must be"),
     ],
 )
@@ -167,6 +183,18 @@ def test_the_command_exports_nuclei_and_trains_on_several_sources(run, tmp_path)
         run("movie.tif -o other.safetensors")
 
 
+def test_a_model_that_cannot_be_written_is_kept_among_the_users_own(run, tmp_path, monkeypatch):
+    def train(*_, **__):
+        (tmp_path / "stick").rmdir()
+        return Outcome(load_model("default", nl.Monitor()))
+
+    (tmp_path / "stick").mkdir()
+    monkeypatch.setattr(api, "train", train)
+    with pytest.raises(nl.LineageError, match=r"could not be written.*saved as"):
+        run("movie.tif cells.csv -o stick/mine.safetensors")
+    assert Model.load(saved_models()["mine"]).imaging == "hologram"
+
+
 def test_the_command_cross_validates_by_sequence(run):
     run("movie.tif cells.csv " * 2 + "--frames 0-1 --marked all --folds 2 --minutes 0.01 -o f.csv")
     table = pd.read_csv("f.csv")
@@ -174,11 +202,13 @@ def test_the_command_cross_validates_by_sequence(run):
     assert table["f1_after"].between(0, 1).all()
 
 
-def test_a_label_stack_gives_a_dictionary(run):
+def test_a_label_stack_gives_a_dictionary(run, tmp_path):
     labels = np.zeros(SHAPE, np.uint16)
     y, x = np.ogrid[: SHAPE[1], : SHAPE[2]]
     for number, (cy, cx) in enumerate(TRUTH.yx[TRUTH.t == 0], 1):
         labels[0][np.hypot(y - cy, x - cx) < SIZE / 2] = number
     tifffile.imwrite("labels.tif", labels, photometric="minisblack")
-    run("movie.tif labels.tif --region 0,0,140,140 -o d.safetensors")
+    run("movie.tif labels.tif --region 0,0,140,140 --patch 7 --shrink 1 -o d.safetensors")
+    dictionary = Dictionary.load(tmp_path / "d.safetensors")
+    assert (dictionary.atoms.side, dictionary.shrink) == (7, 1)
     assert pipeline.open_segments(FRAMES, nl.DetectionSettings("d.safetensors"))(1).max() > 30

@@ -17,7 +17,7 @@ from napari_lineage.detection.training.augmentation import view_around
 from napari_lineage.detection.training.examples import Example
 from napari_lineage.detection.training.recipes import PaperRecipe, RefocusRecipe
 from napari_lineage.lineage import edits, marks
-from napari_lineage.lineage.draft import drafted
+from napari_lineage.lineage.draft import Draft, drafted
 from napari_lineage.lineage.records import KEPT
 from napari_lineage.project import Facts
 from napari_lineage.proofreading.planting import plant
@@ -25,6 +25,7 @@ from napari_lineage.teaching.corrections import cells_in_box, lesson_of_forest
 from napari_lineage.teaching.cross_validation import folds_of
 from napari_lineage.teaching.curriculum import Curriculum
 from napari_lineage.teaching.fluorescence import Nuclei, lesson_of_nuclei
+from napari_lineage.teaching.holdout import Holdout
 from napari_lineage.teaching.lesson import CELL, NOT_CELL, TRACKED, UNCHECKED, lesson_of_table
 from napari_lineage.teaching.masks import boxes_of, complete_mask, weight_map
 from napari_lineage.teaching.pieces import annotated, pieces_of
@@ -56,6 +57,7 @@ def lesson(forest):
     edit(forest, edits.delete, forest.cells_in(4)[0])
     edit(forest, edits.add, 4, [3.0, 140.0])
     edit(forest, marks.confirm, forest.cells_in(5)[5:7])
+    edit(forest, Draft.pin, cells_in_box(forest, BOX), KEPT)
     return lesson_of_forest(forest, MOVIE, Facts(complete=(BOX,)))
 
 
@@ -82,6 +84,12 @@ def test_only_what_was_looked_at_has_weight(lesson):
     apart = np.linalg.norm(np.argwhere(weights)[:, None] - pixels, axis=2).min(1)
     assert apart.max() < 0.7 * SIZE + 1
     assert weight_map(lesson, 2, SHAPE[1:], SIZE)[25:85, 25:95].min() == 1
+
+
+def test_false_cells_of_a_later_tracing_are_not_taught_in_a_box_of_empty_dish(forest):
+    lesson = lesson_of_forest(forest, MOVIE, Facts(complete=(BOX,)))
+    inside = forest.yx(cells_in_box(forest, BOX))
+    assert {kind_at(lesson, 2, yx) for yx in inside} == {UNCHECKED}
 
 
 def test_debris_is_no_cell_and_a_later_tracing_cannot_change_a_complete_box(forest):
@@ -141,6 +149,22 @@ def test_held_out_cells_are_never_trained_on(frames, zoom):
         counts.append(sum(each.weights_at(each.cells[:, :2]).sum() for each in examples))
     assert sum(counts) == len(cells)
     assert counts[1] == pytest.approx(0.15 * len(cells), abs=1)
+
+
+def test_every_box_is_tested_on_whatever_its_frame():
+    cells = TRUTH.select(np.flatnonzero(np.isin(TRUTH.t, (1, 6))))
+    holdout = Holdout.of(lesson_of_table(MOVIE, cells, complete=True))
+    held = cells.yx[:, 1] >= [holdout.starts_at(t) for t in cells.t]
+    assert np.bincount(cells.t[held])[[1, 6]].tolist() == [round(0.15 * len(cells) / 2)] * 2
+
+
+def test_a_region_carries_only_the_marks_that_can_reach_it():
+    truth, shape = wandering_cells(SIZE, frames=1, side=60)
+    lesson = lesson_of_table(nl.open_movie(np.zeros(shape, np.uint8)), truth, complete=False)
+    part = lesson.region(300, 500, 100, 120)
+    assert len(part.marks) < len(truth) / 5
+    whole = weight_map(lesson, 0, shape[1:], SIZE)
+    assert np.array_equal(weight_map(part, 0, (100, 120), SIZE), whole[300:400, 500:620])
 
 
 @pytest.mark.parametrize(("size", "spacing"), [(6, 1.2), (6, 6), (30, 4), (120, 1.2), (120, 2.5)])

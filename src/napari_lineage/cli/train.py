@@ -21,12 +21,14 @@ from napari_lineage.cli.options import (
     with_settings,
 )
 from napari_lineage.errors import LineageError
+from napari_lineage.segmentation.settings import DictionarySettings
 from napari_lineage.teaching.settings import TrainingSettings
 
 if TYPE_CHECKING:
     from napari_lineage.detection.training.loop import Epoch
     from napari_lineage.monitor import Monitor
     from napari_lineage.teaching.lesson import Lesson
+    from napari_lineage.teaching.outcome import Outcome
 
 _COMPLETE = {"auto": None, "all": True, "some": False}
 
@@ -47,6 +49,7 @@ def train(
         Option("--output", "-o", help="The model to write (.safetensors). With --folds, a CSV."),
     ],
     training: TrainingSettings,
+    outlining: DictionarySettings,
     model: Annotated[
         str | None,
         Option(help="The detector to start from: a name or a file. By default the project's."),
@@ -87,7 +90,7 @@ def train(
     """Teach a detector from annotations. Ctrl+C stops early and keeps the best so far."""
     from napari_lineage.cli.progress import progress_bar
     from napari_lineage.teaching import api
-    from napari_lineage.teaching.sources import is_label_stack, lessons_of
+    from napari_lineage.teaching.sources import are_movie_and_labels, lessons_of
 
     if export and folds is not None:
         raise LineageError("--export and --folds write different things. Choose one.")
@@ -101,7 +104,7 @@ def train(
 
             movies = [opener(path) for path in inputs]
             sources = with_nuclei(movies, nuclei or [], nuclei_channel, pairs or [])
-        if len(sources) == 2 and all(map(is_label_stack, sources)) and not (export or folds):
+        if are_movie_and_labels(sources) and not (export or folds):
             sources = [opener(inputs[0]), chosen_movie(inputs[1], None, frames, region)]
         else:
             lessons = lessons_of(sources, monitor, complete=_COMPLETE[marked], opener=opener)
@@ -112,12 +115,22 @@ def train(
             _cross_validate(sources, folds, group or [], training, output, monitor)
         else:
             with _stopped_by_ctrl_c() as (stop, watch):
-                outcome = api.train(
-                    *sources, **vars(training), monitor=monitor, watch=watch, stop=stop
-                )
-            outcome.save(output)
+                settings = vars(training) | vars(outlining)
+                outcome = api.train(*sources, **settings, monitor=monitor, watch=watch, stop=stop)
             typer.echo(outcome.summary())
+            _save(outcome, output)
     typer.echo(f"Wrote {output}")
+
+
+def _save(outcome: "Outcome", output: Path) -> None:
+    """A disk that has filled up meanwhile must not cost the training."""
+    from napari_lineage.detection.library import new_model_path
+
+    try:
+        outcome.save(output)
+    except LineageError as error:
+        outcome.save(spare := new_model_path(output.stem))
+        raise LineageError(f"{error} The model was saved as {spare} instead.") from error
 
 
 @contextmanager

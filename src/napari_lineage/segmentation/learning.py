@@ -43,13 +43,13 @@ def learn_from_labels(
     labelled = []
     for t in range(len(labels)):
         monitor.step("Reading the labels", t, len(labels))
-        if label_frame(labels, t).any():
+        if labels.frame(t).any():
             labelled.append(t)
     most = int(np.clip(_MOST_PIXELS // (movie.shape[1] * movie.shape[2]), 1, _MOST_FRAMES))
     if len(labelled) > most:
         monitor.note(f"Learning from {most} of the {len(labelled)} labelled frames, evenly spread.")
         labelled = [part[-1] for part in np.array_split(labelled, most)]
-    paint = {int(t): paint_from_labels(labels.frame(int(t))) for t in labelled}
+    paint = {int(t): paint_from_labels(label_frame(labels, int(t))) for t in labelled}
     return learn_from_paint(movie, paint, settings, monitor)
 
 

@@ -10,14 +10,16 @@ class DictionarySettings(Settings):
     patch: int | None = _setting(
         None,
         "Patch size",
-        "The side of the squares that are compared, in pixels of the shrunk frame: 9 if not given.",
+        "For outlines: the side of the squares that are compared, in pixels of the shrunk frame. "
+        "9 if not given.",
         limits=(3, 21),
         unit="px",
     )
     shrink: int | None = _setting(
         None,
         "Shrink by",
-        "Frames are made this many times smaller: 2, unless the cells are very thin or very wide.",
+        "For outlines: frames are made this many times smaller. 2, unless the cells are very "
+        "thin or very wide.",
         limits=(1, 16),
     )
 

@@ -3,15 +3,17 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+from napari_lineage.errors import LineageError
 from napari_lineage.monitor import Monitor
-from napari_lineage.movie import open_movie
+from napari_lineage.movie import MovieLike, open_movie
+from napari_lineage.segmentation.settings import DictionarySettings
 from napari_lineage.settings import DetectionSettings
 from napari_lineage.teaching.lesson import Lesson
 from napari_lineage.teaching.outcome import Outcome
 from napari_lineage.teaching.settings import TrainingSettings
-from napari_lineage.teaching.sources import Source, is_label_stack, lessons_of
+from napari_lineage.teaching.sources import Source, are_movie_and_labels, lessons_of
 
 if TYPE_CHECKING:
     from napari_lineage.detection.training.loop import Epoch
@@ -25,6 +27,8 @@ def train(
     model: str | None = None,
     focus: float | None = None,
     cell_size: float | None = None,
+    patch: int | None = None,
+    shrink: int | None = None,
     monitor: Monitor | None = None,
     watch: "Callable[[Epoch], None]" = lambda epoch: None,
     stop: threading.Event | None = None,
@@ -37,15 +41,22 @@ def train(
         lineage or its file, a project, or `Nuclei`. A movie and a label stack give a dictionary.
     complete : whether a table lists every cell of the frames in it. None finds out.
     model : the detector to start from; by default the first project's.
+    patch, shrink : for a dictionary, as in `DictionarySettings`.
     watch : is called after each validation.
     stop : once it is set, training ends with the best weights so far.
     """
     settings, monitor = TrainingSettings(minutes, microscope), monitor or Monitor()
-    if len(sources) == 2 and all(map(is_label_stack, sources)):
+    outlining = DictionarySettings(patch, shrink)
+    if are_movie_and_labels(sources):
         from napari_lineage.segmentation.learning import learn_from_labels
 
-        pair: Any = sources
-        return Outcome(learn_from_labels(open_movie(pair[0]), open_movie(pair[1]), monitor=monitor))
+        movie, labels = (open_movie(cast(MovieLike, each)) for each in sources)
+        return Outcome(learn_from_labels(movie, labels, outlining, monitor))
+    if outlining != DictionarySettings():
+        raise LineageError(
+            "The patch size and shrinking are for learning outlines from a label stack. Leave "
+            "them out."
+        )
     lessons = lessons_of(sources, monitor, complete=complete)
     lessons = with_detection(lessons, model=model, focus=focus, cell_size=cell_size)
     monitor.step("Starting the detector", 0, 1)

@@ -33,9 +33,8 @@ def lesson_of_forest(forest: Forest, movie: Movie, facts: Facts) -> Lesson:
     )
     for box in complete:
         inside = rows.searchsorted(cells_in_box(forest, box))
-        kept = pins[inside] & KEPT > 0
         # Completing a box pins its cells. Any that are not pinned came with a later tracing.
-        kinds[inside[~kept & ~debris[inside]]] = UNCHECKED if 2 * kept.sum() > len(kept) else CELL
+        kinds[inside[kinds[inside] == TRACKED]] = UNCHECKED
     new_row = np.full(len(forest.t), -1)
     new_row[rows] = np.arange(len(rows))
     parent = np.where((pins & PARENT > 0) & (kinds == CELL), new_row[forest.parent[rows]], -1)
@@ -52,9 +51,12 @@ def cells_in_box(forest: Forest, box: Sequence[float] | np.ndarray) -> np.ndarra
 def _confident(forest: Forest, rows: np.ndarray) -> np.ndarray:
     """Detected cells of long tracks that the tracer is sure of nearly all the way."""
     sure = forest.alive & (forest.origin != INTERPOLATED) & (forest.cell_probability > _CONFIDENT)
-    sure &= ~(forest.link_probability < _CONFIDENT) | (forest.track == np.arange(len(sure)))
+    weakly_linked = np.flatnonzero(forest.link_probability < _CONFIDENT)
+    sure[weakly_linked] &= forest.track[weakly_linked] == weakly_linked  # a track may start so
     track = forest.track[rows]
-    length, sure_length = (np.bincount(forest.track, each)[track] for each in (forest.alive, sure))
+    length = forest.t[forest.last[track]] - forest.t[track] + 1
+    doubts = np.bincount(forest.track[forest.alive & ~sure], minlength=len(sure))
+    sure_length = length - doubts[track]
     long = (sure_length >= _LONG) & (sure_length >= 0.8 * length)
     return sure[rows] & long & ~np.isin(track, _refuted(forest))
 

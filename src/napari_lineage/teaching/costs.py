@@ -32,7 +32,7 @@ def refit_costs(
     if last - first + 1 < _LEAST_FRAMES:
         return None
     part = lesson.region(top, left, *size.tolist())
-    yx, t = part.marks.yx, marks.t
+    yx, t = part.marks.yx, part.marks.t
     shown = (t >= first) & (t <= last) & ((yx >= 0) & (yx < size)).all(1) & (part.kinds == CELL)
     annotations = part.marks.select(np.flatnonzero(shown))
     annotations = replace(annotations, t=annotations.t - first)

@@ -13,11 +13,13 @@ from napari_lineage.movie import Movie
 from napari_lineage.optics.illumination import zoomed_shape
 from napari_lineage.segmentation.detector import DictionaryDetector
 from napari_lineage.segmentation.dictionary import Dictionary
+from napari_lineage.teaching.holdout import Holdout
 from napari_lineage.teaching.lesson import Lesson
 from napari_lineage.teaching.masks import zoomed
 from napari_lineage.teaching.pieces import Piece, annotated
 
 _CELL_PIXELS = 16  # in the map of what was checked
+_COMPARED_FRAMES = 6
 
 
 def detector_for(
@@ -29,6 +31,19 @@ def detector_for(
     assert isinstance(model, Model)
     size = None if model.imaging == FLUORESCENCE else preparation.cell_size
     return Detector(movie, model, monitor, focus=preparation.focus, cell_size=size)
+
+
+def held_out_tally(
+    model: AnyModel, lessons: list[Lesson], preparations: list[Preparation], monitor: Monitor
+) -> Tally:
+    tallies = []
+    for lesson, preparation in zip(lessons, preparations, strict=True):
+        detector = detector_for(model, lesson.movie, preparation, monitor)
+        size, holdout = preparation.cell_size or 0.0, Holdout.of(lesson)
+        for t in holdout.frames[-_COMPARED_FRAMES:]:
+            start = holdout.starts_at(t)
+            tallies.append(frame_tally(detector, lesson, t, size, monitor, from_x=start))
+    return Tally.total(tallies)
 
 
 def frame_tally(

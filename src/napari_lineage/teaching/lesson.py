@@ -1,6 +1,7 @@
 """What is known about the cells of one movie, wherever it came from."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from napari_lineage.errors import LineageError
 from napari_lineage.formats.contents import counted
 from napari_lineage.lineage import Lineage
 from napari_lineage.movie import Movie, open_movie
-from napari_lineage.settings import DetectionSettings
+from napari_lineage.settings import CELL_SIZE_RANGE, DetectionSettings
 
 # A person vouches for the first two. An unchecked cell is only kept from being taught as none.
 KINDS = ("cell", "not-cell", "tracked", "unchecked")
@@ -41,7 +42,7 @@ class Lesson:
     stored: np.ndarray | None = None
     origin: str = "corrections"
 
-    @property
+    @cached_property
     def vouched(self) -> np.ndarray:
         return self.kinds <= NOT_CELL
 
@@ -49,7 +50,7 @@ class Lesson:
     def is_cell(self) -> np.ndarray:
         return np.isin(self.kinds, (CELL, TRACKED))
 
-    @property
+    @cached_property
     def frames(self) -> np.ndarray:
         """Those that teach something."""
         return np.union1d(self.marks.t[self.kinds != UNCHECKED], self.complete[:, 0]).astype(int)
@@ -57,6 +58,11 @@ class Lesson:
     @property
     def stored_frames(self) -> np.ndarray:
         return np.arange(len(self.movie)) if self.stored is None else self.stored
+
+    @property
+    def teaches(self) -> bool:
+        """Tracks alone would only confirm the detector in its ways."""
+        return bool(self.vouched.any() or len(self.complete))
 
     def summary(self) -> str:
         cells, deleted, tracked, _ = np.bincount(self.kinds, minlength=len(KINDS)).tolist()
@@ -70,17 +76,22 @@ class Lesson:
         return ", ".join(text for count, text in parts if count) + "."
 
     def region(self, top: int, left: int, height: int, width: int) -> "Lesson":
-        """The same for a part of the view. Marks beyond it stay, since they may reach in."""
+        """The same for a part of the view. Marks just beyond it stay, since they may reach in."""
+        (y, x), reach = self.marks.yx.T, CELL_SIZE_RANGE[1]
+        near = (y > top - reach) & (y < top + height + reach)
+        near &= (x > left - reach) & (x < left + width + reach)
+        marks = self.marks.select(rows := np.flatnonzero(near))
         return replace(
             self,
             movie=open_movie(self.movie, region=(left, top, width, height)),
-            marks=replace(self.marks, yx=self.marks.yx - [top, left]),
+            marks=replace(marks, yx=marks.yx - [top, left]),
+            kinds=self.kinds[rows],
             complete=self.complete - [0, top, left, top, left],
         )
 
     def check(self) -> "Lesson":
         name, (frames, height, width), marks = self.movie.name, self.movie.shape, self.marks
-        if not (self.vouched.any() or len(self.complete)):
+        if not self.teaches:
             raise LineageError(
                 f"No cells are marked in {name}, so there is nothing to learn. Correct or confirm "
                 "some, or mark all the cells in a box."

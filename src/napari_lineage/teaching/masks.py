@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import ndimage
-from skimage.draw import disk
 
 from napari_lineage.teaching.lesson import (
     CELL,
@@ -49,12 +48,24 @@ def weight_map(lesson: Lesson, t: int, shape: tuple[int, ...], cell_size: float)
     in_reach = ((places > -diameter) & (places < np.add(shape, diameter))).all(1)
 
     def paint(kind: int, share: float = 1.0) -> None:
-        for place in places[in_reach & (kinds == kind)]:
-            pixels = disk(place, max(share * REACHES[kind] * diameter, 1), shape=shape)
-            weights[pixels] = 0 if kind == UNCHECKED else np.maximum(weights[pixels], WEIGHTS[kind])
+        radius = max(share * REACHES[kind] * diameter, 1)
+        pixels = _in_discs(places[in_reach & (kinds == kind)], radius, shape)
+        weights[pixels] = 0 if kind == UNCHECKED else np.maximum(weights[pixels], WEIGHTS[kind])
 
     for kind in (TRACKED, CELL, NOT_CELL, UNCHECKED):
         paint(kind)
     for kind in (TRACKED, CELL):  # an unchecked neighbour must not hide a cell's own centre
         paint(kind, 0.3)
     return weights
+
+
+def _in_discs(places: np.ndarray, radius: float, shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+    """The pixels of all the discs at once, since a frame may have tens of thousands."""
+    steps = np.arange(-int(radius), int(radius) + 2)
+    y, x = (np.floor(places[:, [axis]]).astype(int) + steps for axis in (0, 1))
+    down, across = (
+        np.where((at >= 0) & (at < length), (at - centre[:, None]) ** 2, np.inf)
+        for at, centre, length in zip((y, x), places.T, shape, strict=True)
+    )
+    disc, row, column = np.nonzero(down[:, :, None] < radius**2 - across[:, None, :])
+    return y[disc, row], x[disc, column]

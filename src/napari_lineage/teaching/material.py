@@ -12,8 +12,9 @@ from napari_lineage.detection.training.examples import AnnotatedSequence, Exampl
 from napari_lineage.detection.training.simulated import simulated_clip
 from napari_lineage.detection.training.validation import logits_of
 from napari_lineage.monitor import Monitor
+from napari_lineage.teaching.holdout import Holdout
 from napari_lineage.teaching.lesson import Lesson
-from napari_lineage.teaching.pieces import Split, examples_of
+from napari_lineage.teaching.pieces import examples_of
 from napari_lineage.teaching.plausibility import check_on_cells
 
 _PIXELS = {False: 16_000_000, True: 1_000_000}  # to train on (450 MB), and held out
@@ -71,7 +72,7 @@ def _fair(held_out: list[Example], lesson: Lesson) -> list[Example]:
         areas += sure.sum(), example.weights[~sure].sum()
         cells += int(np.sum(example.weights_at(example.cells[:, :2]) == 1))
     # Complete boxes show missed cells and false ones alike, and need no help.
-    boxed = cells >= _BOXED and np.isin(Split.of(lesson).frames, lesson.complete[:, 0]).any()
+    boxed = cells >= _BOXED and np.isin(Holdout.of(lesson).frames, lesson.complete[:, 0]).any()
     if not (boxed or 0 < _TRACKS_VOTE * areas[0] < areas[1]):
         return held_out
     share = np.float32(0 if boxed else _TRACKS_VOTE * areas[0] / areas[1])
@@ -81,8 +82,9 @@ def _fair(held_out: list[Example], lesson: Lesson) -> list[Example]:
     ]
 
 
-def with_cues(example: Example, network: Network) -> Example:
+def with_cues(example: Example, network: Network, monitor: Monitor) -> Example:
     """Nobody annotates size and mitosis, so the network is held to what it says of them now."""
+    monitor.check()
     cells = example.cells.copy()
     said = logits_of(network, example)[:, *nearest_pixels(cells[:, :2], example.weights.shape).T]
     seen = said[refocus_net.HEAT] > -1

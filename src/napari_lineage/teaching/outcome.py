@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from napari_lineage.detection.training.validation import Tally
 
 _ENOUGH_TO_JUDGE = 10  # cells
+_WEAK = 0.7  # F1
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,5 +53,9 @@ class Outcome:
                 f"{counted(round(self.before.errors), 'error')} before and {errors:,} after "
                 f"(F1 {self.before.f1:.2f} and {self.after.f1:.2f})"
             )
-        verdict = "" if self.improved else " The new detector is no better, so the old one stays."
+        verdict = ""
+        if not self.improved:
+            verdict = " The new detector is no better, so the old one stays."
+        elif self.after.f1 < _WEAK:
+            verdict = " That is weak, so mark more cells and train again."
         return f"Tested on {counted(cells, 'cell')} kept aside{few}: {scores}.{verdict}"

@@ -12,35 +12,11 @@ from napari_lineage.detection.preparation import Preparation
 from napari_lineage.detection.survey import is_blank, patched
 from napari_lineage.detection.training.examples import Example, within
 from napari_lineage.errors import LineageError
-from napari_lineage.teaching.lesson import NOT_CELL, UNCHECKED, Lesson
+from napari_lineage.teaching.holdout import Holdout
+from napari_lineage.teaching.lesson import NOT_CELL, Lesson
 from napari_lineage.teaching.masks import weight_map, zoomed
 
-_HELD_OUT = 0.15
-_ENOUGH = 7  # corrections; with fewer, the tracked cells help to make up the share
 _SIDE, _MARGIN = 768, 64  # in the network's pixels
-
-
-class Split(NamedTuple):
-    """From this frame on, and in it from this x on, the annotations are held out."""
-
-    frames: np.ndarray
-    x: float
-
-    @classmethod
-    def of(cls, lesson: Lesson) -> "Split":
-        pool = lesson.vouched if lesson.vouched.sum() >= _ENOUGH else lesson.kinds != UNCHECKED
-        t, x = lesson.marks.t[pool], lesson.marks.yx[pool, 1]
-        if len(t) < 2:
-            return cls(np.empty(0, int), 0.0)
-        order = np.lexsort((x, t))
-        first = len(t) - max(round(_HELD_OUT * len(t)), 1)
-        kept, held = order[first - 1 : first + 1]
-        between = (x[kept] + x[held]) / 2 if t[kept] == t[held] else -np.inf
-        return cls(np.unique(t[order[first:]]), between)
-
-    def starts_at(self, t: int) -> float:
-        """The x from which frame `t` is held out."""
-        return np.inf if t not in self.frames else self.x if t == self.frames[0] else -np.inf
 
 
 class Piece(NamedTuple):
@@ -52,8 +28,8 @@ class Piece(NamedTuple):
 
 
 def pieces_of(lesson: Lesson, zoom: float, *, held_out: bool) -> Iterator[Piece]:
-    """Those with corrections first, and otherwise at random, so that any first few will do."""
-    split, side = Split.of(lesson), _SIDE / zoom
+    """Complete boxes first, then corrections, and otherwise at random: any first few will do."""
+    holdout, side = Holdout.of(lesson), _SIDE / zoom
     spans = [np.linspace(0, n, int(-(-n // side)) + 1).astype(int) for n in lesson.movie.shape[1:]]
     lesson = replace(lesson, movie=replace(lesson.movie, read=lru_cache(3)(lesson.movie.read)))
     ranked: list[tuple[float, Piece]] = []
@@ -63,11 +39,14 @@ def pieces_of(lesson: Lesson, zoom: float, *, held_out: bool) -> Iterator[Piece]
         size, (t, *corners) = np.array(part.movie.shape[1:]), part.complete.T
         inside = ((part.marks.yx >= -1) & (part.marks.yx <= size)).all(1)
         overlap = (np.transpose(corners[:2]) < size - 1) & (np.transpose(corners[2:]) > 0)
-        vouched = np.union1d(part.marks.t[inside & part.vouched], t[overlap.all(1)].astype(int))
+        boxed = t[overlap.all(1)].astype(int)
+        vouched = np.union1d(part.marks.t[inside & part.vouched], boxed)
         for frame in np.union1d(vouched, part.marks.t[inside & part.is_cell]).tolist():
-            held_from = split.starts_at(frame) - left
-            if held_from < size[1] if held_out else held_from > 0:
-                ranked.append((rng.random() - (frame in vouched), Piece(part, frame, held_from)))
+            held_from = holdout.starts_at(frame) - left
+            has_wanted_side = held_from < size[1] if held_out else held_from > 0
+            if has_wanted_side:
+                rank = rng.random() - (frame in vouched) - (frame in boxed)
+                ranked.append((rank, Piece(part, frame, held_from)))
     return (piece for _, piece in sorted(ranked, key=lambda pair: pair[0]))
 
 

@@ -9,25 +9,23 @@ from importlib.metadata import version
 from typing import Any
 
 from napari_lineage.detection.model import HOLOGRAM, LENS, Model
-from napari_lineage.detection.protocol import AnyModel
 from napari_lineage.detection.training.examples import AnnotatedSequence, Example
 from napari_lineage.detection.training.loop import Epoch, Schedule, train
 from napari_lineage.detection.training.validation import Tally, validate
+from napari_lineage.errors import LineageError
 from napari_lineage.monitor import Monitor
 from napari_lineage.teaching.audit import audit_tables
 from napari_lineage.teaching.costs import refit_costs
 from napari_lineage.teaching.curriculum import Curriculum
 from napari_lineage.teaching.footing import find_footing
-from napari_lineage.teaching.grading import detector_for, frame_tally
+from napari_lineage.teaching.grading import held_out_tally
 from napari_lineage.teaching.lesson import KINDS, Lesson
 from napari_lineage.teaching.material import Material, material_of, rehearsal_for, with_cues
 from napari_lineage.teaching.outcome import Outcome
-from napari_lineage.teaching.pieces import Split
 from napari_lineage.teaching.settings import TrainingSettings
 
 _FAMILIAR_PACE = 0.3
 _TRIAL_SHARE, _LONGEST_TRIAL = 0.25, 20.0  # of the time, and in seconds
-_COMPARED_FRAMES = 6
 
 
 class Retraining:
@@ -72,7 +70,7 @@ class Retraining:
             self._lessons, self._materials, footing, self._trial, self._monitor
         )
         if footing.familiar and model.refocuses:
-            cued = partial(with_cues, network=model.network)
+            cued = partial(with_cues, network=model.network, monitor=self._monitor)
             self._materials = [material.changed(cued) for material in self._materials]
         held_out = _held_out(self._materials)
         before = validate(model.network, held_out)[0] if footing.familiar else None
@@ -81,7 +79,14 @@ class Retraining:
             watch(epoch)
         after, old = epoch.kept, footing.old
         if old is not None and not footing.familiar:
-            before, after = self._compare_on_frames(old)
+            # It is no network like this one, so both look at whole frames.
+            try:
+                before, after = (
+                    held_out_tally(each, self._lessons, footing.preparations, self._monitor)
+                    for each in (old, model)
+                )
+            except LineageError:  # it cannot read this movie at all
+                old = None
         model.provenance = self._provenance(epoch, before, after)
         outcome = Outcome(model, old, before, after)
         richest = max(self._lessons, key=lambda lesson: (lesson.marks.parent >= 0).sum())
@@ -100,24 +105,6 @@ class Retraining:
     def _trial(self, model: Model, materials: list[Material]) -> None:
         seconds = min(_TRIAL_SHARE * self._schedule.seconds, _LONGEST_TRIAL)
         list(self._train(model, materials, seconds, epochs=1, stage="Checking the annotations"))
-
-    def _compare_on_frames(self, old_model: AnyModel) -> tuple[Tally, Tally]:
-        """The old detector is no network like this one, so both look at whole frames."""
-        old: list[Tally] = []
-        new: list[Tally] = []
-        monitor = self._monitor
-        for lesson, preparation in zip(self._lessons, self._footing.preparations, strict=True):
-            size, split = preparation.cell_size or 0.0, Split.of(lesson)
-            detectors = [
-                detector_for(model, lesson.movie, preparation, monitor)
-                for model in (old_model, self._footing.model)
-            ]
-            for t in split.frames[-_COMPARED_FRAMES:].tolist():
-                for detector, tallies in zip(detectors, (old, new), strict=True):
-                    tallies.append(
-                        frame_tally(detector, lesson, t, size, monitor, from_x=split.starts_at(t))
-                    )
-        return Tally.total(old), Tally.total(new)
 
     def _provenance(self, epoch: Epoch, before: Tally | None, after: Tally) -> dict[str, Any]:
         return {

@@ -56,8 +56,12 @@ def lessons_of(
     return lessons
 
 
-def is_label_stack(source: Source) -> bool:
-    """Going by its kind, for a source that stands in the place of annotations."""
+def are_movie_and_labels(sources: Sequence[Source]) -> bool:
+    """Going by their kinds: pictures in the place of annotations can only be labels."""
+    return len(sources) == 2 and all(map(_holds_pictures, sources))
+
+
+def _holds_pictures(source: Source) -> bool:
     if path := _path(source):
         return not (exchange.is_lineage(path) or is_training_set(path))
     return not isinstance(source, Lineage | Nuclei | Lesson)

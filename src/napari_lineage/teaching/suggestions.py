@@ -22,12 +22,14 @@ def suggest_boxes(forest: Forest, complete: np.ndarray, count: int = 5) -> np.nd
     side = np.sqrt(_CELLS * min(room, (4 * forest.basis.cell_size) ** 2))
     grid = np.maximum(np.rint(np.array(extent) / side), 1).astype(int)
     step = np.array(extent) / grid
-    square = np.clip((forest.yx(rows) + 0.5) // step, 0, grid - 1).astype(int)
-    keys = np.ravel_multi_index((forest.t[rows], *square.T), (frames, *grid))
-    keys, index = np.unique(keys, return_inverse=True)
-    doubt = np.bincount(index, _doubt(forest, rows))
+    down, across = (
+        ((along[rows] + 0.5) / size).astype(int)
+        for along, size in zip((forest.y, forest.x), step, strict=True)
+    )
+    keys = np.ravel_multi_index((forest.t[rows], down, across), (frames, *grid), mode="clip")
+    doubt = np.bincount(keys, _doubt(forest, rows))
     best = np.argsort(-doubt)[: min(_CANDIDATES, np.count_nonzero(doubt))]
-    t, *place = np.unravel_index(keys[best], (frames, *grid))
+    t, *place = np.unravel_index(best, (frames, *grid))
     corners = np.transpose(place) * step - 0.5
     boxes, middles = np.column_stack([t, corners, corners + step]), corners + step / 2
     chosen: list[np.intp] = []

@@ -42,16 +42,16 @@ def check_replaceable(folder: Path) -> None:
 
 def write_training_set(lesson: Lesson, folder: Path, monitor: Monitor) -> None:
     """Each annotated frame comes with its neighbours, which the network also sees."""
-    movie, frames = lesson.check().movie, lesson.frames
-    stored = np.intersect1d(frames[:, None] + [-1, 0, 1], lesson.stored_frames)
-    marks = lesson.marks.select(rows := np.flatnonzero(np.isin(lesson.marks.t, frames)))
-    cell_size = lesson.settings.cell_size or estimate_size(lesson)
     if lesson.presumed:
         raise LineageError(
             "A training set says where every cell is marked, and a table does not. Add --marked "
             "all or --marked some."
         )
     check_replaceable(folder)
+    movie, frames = lesson.check().movie, lesson.frames
+    stored = np.intersect1d(frames[:, None] + [-1, 0, 1], lesson.stored_frames)
+    marks = lesson.marks.select(rows := np.flatnonzero(np.isin(lesson.marks.t, frames)))
+    cell_size = lesson.settings.cell_size or estimate_size(lesson)
     with replacing(folder) as scratch:
         for part in ("images", "checked"):
             (scratch / part).mkdir(parents=True)

@@ -60,13 +60,13 @@ def train(
     side, count = recipe.brief_crops if schedule.brief else recipe.crops
     optimisers = recipe.optimisers(network, schedule.pace)
     rates = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
-    began, spent, steps, best_f1 = schedule.clock(), 0.0, 0, 0.0
+    began, spent, steps, best_f1 = 0.0, 0.0, 0, 0.0
     while not steps or (spent < seconds and not schedule.stop.is_set()):
         network.train(not schedule.familiar)
         losses: list[float] = []
         until = min(spent + seconds / schedule.epochs, seconds)
         while not losses or (spent < until and not schedule.stop.is_set()):
-            monitor.step(schedule.stage, spent, seconds)
+            monitor.step(schedule.stage if steps else "Warming up", spent, seconds)
             warm = min(max((steps + 1) / 40, 10 * spent / seconds), 1)
             for group, rate in rates:
                 group["lr"] = rate * min(warm, max(1.5 * (1 - spent / seconds), 0.01))
@@ -77,6 +77,8 @@ def train(
             for optimiser in optimisers:
                 optimiser.step()
             losses.append(loss.item())
+            if not steps:  # the first step compiles, which may take longer than a brief training
+                began = schedule.clock()
             spent, steps = schedule.clock() - began, steps + 1
         result, threshold = validate(network, validation)
         recipe.after_epoch(result.f1, spent / seconds)

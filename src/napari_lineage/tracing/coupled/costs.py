@@ -12,6 +12,7 @@ _FAR = 10  # standard deviations from which a cell appears, or to which it disap
 _FWHM = 2 * np.sqrt(2 * np.log(2))  # of a Gaussian, in standard deviations
 _LEAST_STEP, _LEAST_GROWTH = 0.3, 0.02  # spreads, in pixels and in typical areas
 _BINS = 401
+_FITTED = 200_000  # cells, about
 
 
 def features_of(found: Detections) -> np.ndarray:
@@ -30,6 +31,9 @@ class Reference:
 
     @classmethod
     def fit(cls, found: Detections) -> "Reference":
+        every = 2 * len(found) // _FITTED
+        if every > 2:  # pairs of frames from all through the movie will do
+            found = found[(found.t - found.t.min()) % every < 2]
         features = features_of(found)
         earlier, later = mutual_neighbours(found.t, found.yx)
         changes = features[later] - features[earlier]
