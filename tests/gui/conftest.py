@@ -1,9 +1,10 @@
 import pytest
 from hand import Hand
 from npe2 import PluginManifest
-from qtpy.QtCore import Qt, QThreadPool
+from qtpy.QtCore import Qt
 
 from napari_lineage import open_movie
+from napari_lineage.gui.jobs import is_at_work, stop_all
 
 PATIENCE = 120_000  # ms; the first run compiles
 
@@ -15,8 +16,8 @@ def viewer(make_napari_viewer, npe2pm, qtbot):
     npe2pm.register(PluginManifest.from_distribution("napari"))
     viewer.window.resize(1366, 768)
     yield viewer
-    QThreadPool.globalInstance().waitForDone()
-    qtbot.wait(20)
+    stop_all()
+    qtbot.waitUntil(lambda: not is_at_work())
 
 
 @pytest.fixture

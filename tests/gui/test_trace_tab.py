@@ -2,10 +2,10 @@ import threading
 
 import numpy as np
 import pytest
-from qtpy.QtCore import QThreadPool
 from qtpy.QtWidgets import QFileDialog
 
 import napari_lineage as nl
+from napari_lineage.gui.jobs import is_at_work
 from napari_lineage.gui.launch import open_in
 from napari_lineage.lineage.conversion import lineage_of
 from napari_lineage.project import read_project
@@ -105,8 +105,7 @@ def test_cancel_acts_even_while_the_work_is_stuck(viewer, tab, stalled, press, q
     press(tab.status.cancel_button, wait=False)
     assert not tab.status.busy
     stalled.set()
-    QThreadPool.globalInstance().waitForDone()
-    qtbot.wait(20)
+    qtbot.waitUntil(lambda: not is_at_work(), timeout=60_000)
     assert tab.status.label.text() == "Cancelled."
     assert "Cells" not in viewer.layers
     assert "lineages" in press(tab.trace_button)
@@ -125,8 +124,7 @@ def test_closing_the_dock_stops_the_run(viewer, tab, stalled, qtbot):
         viewer.window.remove_dock_widget(dock)
         dock.deleteLater()
     stalled.set()
-    QThreadPool.globalInstance().waitForDone()
-    qtbot.wait(20)
+    qtbot.waitUntil(lambda: not is_at_work(), timeout=60_000)
     assert study.forest is None
 
 

@@ -9,6 +9,8 @@ from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from napari_lineage.gui.buttons import folded
+from napari_lineage.gui.interpreter import keep_responsive_for
+from napari_lineage.gui.jobs import import_in_background
 from napari_lineage.gui.session import Session
 from napari_lineage.gui.spotlight import fit_to_canvas, is_seen_whole
 from napari_lineage.gui.trace_tab import TraceTab
@@ -20,6 +22,18 @@ if TYPE_CHECKING:
 Tab = TypeVar("Tab", bound=QWidget)
 _TREE = "Lineage tree"
 _SETTLING = 50  # ms, in which Qt lays the window out anew
+# The first three are what napari itself imports when the first layer of a kind is made.
+_NEEDED_SOON = (
+    "scipy.ndimage",
+    "pandas",
+    "scipy.spatial",
+    "napari_lineage.gui.tree",
+    "napari_lineage.gui.proofread.tab",
+    "napari_lineage.gui.train",
+    "napari_lineage.gui.outlines.panel",
+    "napari_lineage.gui.results",
+    "napari_lineage.gui.exchange.panel",
+)
 
 
 class LineageDock(QTabWidget):
@@ -27,6 +41,7 @@ class LineageDock(QTabWidget):
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__()
+        keep_responsive_for(self)
         self.session = Session.of(napari_viewer)
         self.trace_tab = TraceTab(self.session)
         self.trace_tab.traced.connect(self.show_tree)
@@ -49,6 +64,7 @@ class LineageDock(QTabWidget):
         self.currentChanged.connect(self._fill)
         self._fill(0)
         self.setMinimumWidth(310)
+        import_in_background(_NEEDED_SOON)
 
     @cached_property
     def proofread_tab(self) -> "ProofreadTab":

@@ -4,6 +4,9 @@ Each of napari's setters redraws the layer and has the viewer measure all layers
 within their movie, so its events are held back until the layer is complete.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from napari.layers import Points, Tracks
 from napari.utils import Colormap
@@ -14,6 +17,7 @@ from napari_lineage.gui.colours import PALETTE, palette_index
 from napari_lineage.lineage.forest import Forest
 
 _LINEAGE_COLOURS = Colormap(PALETTE, name="lineages", interpolation="zero")
+_LIME = Colormap(["lime", "lime"], name="all lime")
 
 
 def fill_points(layer: Points, frame: int, yx: np.ndarray, **style: object) -> None:
@@ -29,12 +33,27 @@ def fill_points(layer: Points, frame: int, yx: np.ndarray, **style: object) -> N
 
 
 def fill_tracks(layer: Tracks, forest: Forest, rows: np.ndarray) -> None:
-    with layer.events.blocker_all():
-        layer.color_by = "track_id"
+    with _rebuilding(layer, is_empty=not len(rows)):
         if len(rows):
             _set_tracks(layer, forest, rows)
-        else:  # napari cannot hold no tracks, but draws nothing for a single point
+
+
+def fill_lines(layer: Tracks, frame: int, starts: np.ndarray, ends: np.ndarray) -> None:
+    """As tracks within one frame, since adding a Vectors layer makes stray windows flash."""
+    with _rebuilding(layer, is_empty=not len(starts)):
+        if count := len(starts):
+            lines, frames = np.tile(np.arange(count), 2), np.full(2 * count, frame)
+            layer.colormaps_dict = {"track_id": _LIME}
+            layer.data = np.column_stack([lines, frames, np.vstack([starts, ends])])
+
+
+@contextmanager
+def _rebuilding(layer: Tracks, *, is_empty: bool) -> Iterator[None]:
+    with layer.events.blocker_all():
+        layer.color_by = "track_id"
+        if is_empty:  # napari cannot hold no tracks, but draws nothing for a single point
             layer.data = np.zeros((1, 4))
+        yield
     layer.events.rebuild_tracks()
     layer.events.rebuild_graph()
     layer.events.set_data()

@@ -1,19 +1,31 @@
-"""Work in the background, with its news delivered in the window's thread."""
+"""Work in the background, with its news delivered in the window's thread.
 
+The threads are plain ones. napari keeps each of its own workers, and all that it refers to, until
+the window closes, and waits for them to finish before it quits.
+"""
+
+import atexit
+import ctypes
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from functools import partial
+from importlib import import_module
 from typing import Any
 
-from napari.qt.threading import create_worker
-from qtpy.QtCore import QCoreApplication, QObject, QThreadPool, Signal
+from qtpy.QtCore import QObject, Signal
 
 from napari_lineage.errors import Cancelled, LineageError
+from napari_lineage.gui.turns import in_turn
 from napari_lineage.monitor import Monitor
 
-_THREADS = 6  # a run, two views and some cancelled work that has yet to notice
-_REPORT_EVERY, _TURN, _LONGEST_WAIT = 0.05, 0.02, 0.5  # seconds
+Work = Callable[["Reporter"], None]
+_REPORT_EVERY = 0.2  # seconds; each report has the whole window composed
+_PATIENCE = 1.0  # seconds for work to notice that the program ends
+
+_unfinished: dict["Job", threading.Thread] = {}
+_importing = threading.Lock()
 
 
 class Job(QObject):
@@ -25,19 +37,19 @@ class Job(QObject):
     ended = Signal()
     _news = Signal(object)
 
-    def __init__(self, work: Callable[["Reporter"], None]) -> None:
+    def __init__(self, work: Work) -> None:
         super().__init__()
         self.running = True
         self._work, self._reporter = work, Reporter(self)
-        self._news.connect(self._deliver)
+        self._news.connect(self._queue)
 
     def start(self) -> None:
-        pool, application = QThreadPool.globalInstance(), QCoreApplication.instance()
-        assert pool
-        assert application
-        pool.setMaxThreadCount(max(pool.maxThreadCount(), _THREADS))
-        application.aboutToQuit.connect(self.abandon)
-        create_worker(self._run, _start_thread=True)
+        # The thread alone holds the work, so whatever that refers to is freed when it is done.
+        _unfinished[self] = thread = threading.Thread(
+            target=self._run, args=[self._work], daemon=True
+        )
+        del self._work
+        thread.start()
 
     def cancel(self) -> None:
         self._reporter.cancel()
@@ -48,10 +60,12 @@ class Job(QObject):
         self._reporter.cancel()
         self.running = False
 
-    def _run(self) -> None:
+    def _run(self, work: Work) -> None:
         deliver = self._reporter.deliver
         try:
-            self._work(self._reporter)
+            with _importing:
+                self._reporter.check()
+            work(self._reporter)
         except Cancelled:
             pass
         except LineageError as error:
@@ -62,13 +76,26 @@ class Job(QObject):
             )
         except Exception as error:
             deliver(self.failed.emit, f"The plugin has a fault ({error!r}). Please report it.")
-            raise
+            deliver(_raise, error)
         finally:
-            deliver(self._end)
+            self._news.emit(self._wind_up)
+
+    def _queue(self, step: Callable[[], None]) -> None:
+        in_turn(step)
 
     def _deliver(self, news: Callable[[], None]) -> None:
-        if self.running:
+        if not self.running:
+            return
+        try:
             news()
+        except LineageError as error:  # what the worker sent next relies on this step
+            self.failed.emit(str(error))
+            self.cancel()
+
+    def _wind_up(self) -> None:
+        _unfinished.pop(self).join()
+        self._reporter.afterwards.close()
+        self._deliver(self._end)
 
     def _end(self) -> None:
         self.running = False
@@ -76,26 +103,36 @@ class Job(QObject):
 
 
 class Reporter(Monitor):
-    """The worker's side of a job."""
+    """The worker's side of a job.
+
+    What is put on the stack `afterwards` is done in the window's thread when the work has stopped,
+    for whatever reason.
+    """
 
     def __init__(self, job: Job) -> None:
         super().__init__()
-        self._job = job
+        self.afterwards = ExitStack()
+        self._job, self._holds_files = job, False
         self._stage, self._began, self._reported = "", 0.0, 0.0
 
     def deliver(self, function: Callable[..., Any], *arguments: Any) -> None:
-        """Call `function` in the window's thread, unless the job is cancelled by then."""
-        if not self.cancelled:
-            self._job._news.emit(partial(function, *arguments))
+        """Call `function` in the window's thread, unless the job is cancelled by then.
 
-    def deliver_in_turn(self, function: Callable[..., Any], *arguments: Any) -> None:
-        """For slow steps, such as adding a layer: wait, and leave the window a turn after each."""
-        done = threading.Event()
-        self.deliver(function, *arguments)
-        self.deliver(done.set)
-        done.wait(_LONGEST_WAIT)  # not for ever, since a closing window waits for its workers
-        self.check()
-        time.sleep(_TURN)
+        Calls come in order, and the window gets a turn after each slow one.
+        """
+        if not self.cancelled:
+            self._job._news.emit(partial(self._job._deliver, partial(function, *arguments)))
+
+    def claim_files(self) -> None:
+        """Before opening a project: wait until cancelled work has let go of its own."""
+        while any(job._reporter._is_letting_go for job in list(_unfinished)):
+            self.check()
+            time.sleep(0.02)
+        self._holds_files = True
+
+    @property
+    def _is_letting_go(self) -> bool:
+        return self._holds_files and self.cancelled
 
     def show(self, stage: str, done: float, total: float) -> None:
         now = time.monotonic()
@@ -109,3 +146,65 @@ class Reporter(Monitor):
 
     def note(self, message: str) -> None:
         self.deliver(self._job.noted.emit, message)
+
+
+class Errand:
+    """Work of which only the newest counts. `failed` is given its message."""
+
+    def __init__(self, failed: Callable[[str], object], owner: QObject | None = None) -> None:
+        self._failed = failed
+        self._job: Job | None = None
+        if owner:
+            owner.destroyed.connect(self.stop)
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None and self._job.running
+
+    def start(self, work: Work, ended: Callable[[], object] | None = None) -> None:
+        self.stop()
+        self._job = Job(work)
+        self._job.failed.connect(self._failed)
+        if ended:
+            self._job.ended.connect(ended)
+        self._job.start()
+
+    def stop(self) -> None:
+        if self._job:
+            self._job.abandon()
+
+
+def import_in_background(modules: Iterable[str]) -> None:
+    """Jobs wait for it, since two threads that import one package can each get half of it."""
+
+    def work(_: Reporter) -> None:
+        with _importing:
+            for module in modules:
+                import_module(module)
+
+    Job(work).start()
+
+
+def is_at_work() -> bool:
+    """Also if the work was cancelled and has yet to notice."""
+    return bool(_unfinished)
+
+
+@atexit.register
+def stop_all() -> None:
+    """Cancel all work and wait for it, or the libraries would be unloaded under its feet."""
+    for job in _unfinished:
+        job.abandon()
+    ends = time.monotonic() + _PATIENCE
+    for thread in _unfinished.values():
+        thread.join(max(ends - time.monotonic(), 0))
+        while thread.is_alive():  # numba asks no monitor while it compiles
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+            )
+            thread.join(_PATIENCE)
+
+
+def _raise(error: Exception) -> None:
+    """In the window's thread, where napari shows it with its traceback."""
+    raise error

@@ -6,11 +6,12 @@ from functools import partial
 
 from napari_lineage.formats.contents import preferring
 from napari_lineage.gui.jobs import Reporter
-from napari_lineage.gui.result_layers import LINEAGE_LAYERS
+from napari_lineage.gui.result_layers import STEPS_TO_ADD_LAYERS
 from napari_lineage.gui.view import StudyView
 from napari_lineage.lineage.forest import Forest
-from napari_lineage.project import Facts, MovieReference
+from napari_lineage.project import Facts, MovieReference, Project
 from napari_lineage.project.places import latest_project, open_project, start_project
+from napari_lineage.settings import Calibration
 
 
 class Keeper:
@@ -20,33 +21,44 @@ class Keeper:
         self._study, self._name, self._labels = view.study, view.source.name, view.holds_labels
         self._movie = view.movie if view.has_movie else None
         self._calibration, self._afresh = view.study.calibration, afresh
-        self._results, self._is_first = view.results, not view.results.cells.present
-        self._project = None if afresh else view.study.project
-        self._forest = self._project.forest.copy() if self._project else None
+        self._results, self._project = view.results, None if afresh else view.study.project
 
-    def earlier(self, reporter: Reporter) -> tuple[Forest | None, Facts]:
-        """What has been traced and corrected so far. Call this before `keep`."""
+    def earlier_facts(self, reporter: Reporter) -> Facts:
+        """Call this first."""
+        reporter.claim_files()
         movie = MovieReference.of(self._movie, labels=self._labels) if self._movie else None
         if not (self._project or self._afresh) and movie and (latest := latest_project(movie)):
-            self._project = open_project(latest[0])
-            self._forest = self._project.forest
+            self._project = until_taken_up(open_project(latest[0]), reporter)
             facts = self._project.facts
             calibration = preferring(self._calibration, facts.calibration)
             self._project.facts = replace(facts, movie=movie, calibration=calibration)
             if count := facts.corrections:
                 reporter.note(f"The corrections in {latest[0].name} ({count:,}) are kept.")
         facts = self._project.facts if self._project else Facts(movie, self._calibration)
-        return self._forest, replace(facts, version=Facts().version)
+        return replace(facts, version=Facts().version)
 
-    def keep(self, label: str, forest: Forest, facts: Facts, reporter: Reporter) -> None:
+    def earlier_forest(self) -> Forest | None:
+        """What has been traced and corrected so far."""
+        return self._project.forest.copy() if self._project else None
+
+    def keep(
+        self,
+        label: str,
+        forest: Forest,
+        facts: Facts,
+        reporter: Reporter,
+        brought: Calibration | None = None,
+    ) -> None:
+        """The calibration that an import `brought` fills in what is unknown."""
         reporter.step("Saving the project", 0, 1)
+        add_layers(self._results.add_missing_layer, reporter)
+        facts = replace(facts, calibration=preferring(facts.calibration, brought or Calibration()))
         if project := self._project:
             tracing = project.store_tracing(forest, facts)
             hand_over = partial(self._study.switch, project, label, forest, tracing)
         else:
-            hand_over = partial(self._study.set_project, start_project(forest, facts, self._name))
-        if self._is_first:
-            add_layers(self._results.add_missing_layer, reporter)
+            project = until_taken_up(start_project(forest, facts, self._name), reporter)
+            hand_over = partial(self._study.set_project, project)
         reporter.deliver(self._keeping_calibration, hand_over)
 
     def _keeping_calibration(self, hand_over: Callable[[], None]) -> None:
@@ -54,9 +66,15 @@ class Keeper:
         typed = self._study.calibration
         hand_over()
         if typed != self._calibration:
-            self._study.set_calibration(typed)
+            self._study.set_calibration(preferring(typed, self._study.calibration))
 
 
-def add_layers(add_one: Callable[[], None], reporter: Reporter) -> None:
-    for _ in range(LINEAGE_LAYERS):
-        reporter.deliver_in_turn(add_one)
+def until_taken_up(project: Project, reporter: Reporter) -> Project:
+    """It is closed again if the job ends before a study has it."""
+    reporter.afterwards.callback(lambda: project.is_in_use or project.close())
+    return project
+
+
+def add_layers(step: Callable[[], None], reporter: Reporter) -> None:
+    for _ in range(STEPS_TO_ADD_LAYERS):
+        reporter.deliver(step)

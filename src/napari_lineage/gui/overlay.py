@@ -29,16 +29,19 @@ class Overlay:
 
     def add(self, layer: Layer) -> None:
         """Without taking the selection from the user's layer."""
-        self.layer, selection = layer, set(self.viewer.layers.selection)
+        self.layer = layer
         layer.metadata[OURS] = True
         self.align()
         layers = self.viewer.layers
         above = layers[layers.index(self.source) + 1 :] if self.source in layers else []
         # A picture goes under the marks, whenever it comes.
         marks = [each for each in above if isinstance(layer, Image) and not isinstance(each, Image)]
-        layers.insert(layers.index(marks[0]) if marks else len(layers), layer)
+        selected = set(layers.selection)
+        # napari would take long to show the new layer's controls, only to hide them again.
+        with layers.selection.events.blocker_all():
+            layers.insert(layers.index(marks[0]) if marks else len(layers), layer)
+            layers.selection = selected
         layer.events.mode.connect(self._stay_in_place)
-        self.viewer.layers.selection = selection
 
     def _stay_in_place(self) -> None:
         if self.layer.mode == "transform":

@@ -9,7 +9,7 @@ from napari import Viewer
 from napari.layers import Image, Layer
 from napari.utils.notifications import show_warning
 
-from napari_lineage.gui.jobs import Job, Reporter
+from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.overlay import Overlay, current_frame
 from napari_lineage.movie import Movie
 
@@ -24,22 +24,26 @@ class ComputedPicture(Overlay):
         self._style = style
         self._compute: Callable[[int], np.ndarray] | None = None
         self._shape = (0, 0, 0)
-        self._job: Job | None = None
+        self._computing = Errand(show_warning)
         self._showing: object = None
 
     @property
     def busy(self) -> bool:
-        return self._job is not None and self._job.running
+        return self._computing.running
+
+    def ensure_layer(self) -> None:
+        """A new one is hidden."""
+        if not self.present:
+            blank = np.zeros((1, 1, 1), np.float32)
+            self.add(Image(blank, visible=False, rgb=False, **self._style))
+            self.layer.events.visible.connect(self.update)
+            self._showing = None
 
     def show(self, movie: Movie, compute: Callable[[int], np.ndarray], *, visible: bool) -> None:
         """`compute` makes a frame's picture. A layer that is on already stays on."""
         self._shape = movie.shape
         self._compute = lru_cache(_CACHED_PIXELS * len(movie) // movie.size + 1)(compute)
-        if not self.present:
-            self.add(
-                Image(np.zeros((1, 1, 1), np.float32), visible=visible, rgb=False, **self._style)
-            )
-            self.layer.events.visible.connect(self.update)
+        self.ensure_layer()
         self.layer.visible |= visible
         self.update()
 
@@ -55,15 +59,11 @@ class ComputedPicture(Overlay):
         def work(reporter: Reporter) -> None:
             reporter.deliver(self._draw, frame, compute(frame))
 
-        self._job = Job(work)
-        self._job.failed.connect(show_warning)
-        self._job.ended.connect(self.update)
-        self._job.start()
+        self._computing.start(work, self.update)
 
     def stop(self) -> None:
-        self._compute = None
-        if self._job:
-            self._job.cancel()
+        self._compute = self._showing = None
+        self._computing.stop()
 
     def _draw(self, frame: int, picture: np.ndarray) -> None:
         if self.present:

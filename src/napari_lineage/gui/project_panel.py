@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 from napari.layers import Layer, Points
-from qtpy.QtCore import Signal
+from qtpy.QtCore import QTimer, Signal
 from qtpy.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
 from napari_lineage.errors import LineageError
-from napari_lineage.formats.contents import preferring
 from napari_lineage.gui.buttons import Buttons, plain_label, row
-from napari_lineage.gui.jobs import Job, Reporter
-from napari_lineage.gui.keeping import Keeper, add_layers
+from napari_lineage.gui.jobs import Errand, Reporter
+from napari_lineage.gui.keeping import Keeper, add_layers, until_taken_up
 from napari_lineage.gui.session import Follower, Session
 from napari_lineage.gui.sources import can_be_traced, image_arguments, movie_of
 from napari_lineage.gui.status import BUSY, JobPanel
@@ -24,6 +23,8 @@ from napari_lineage.movie import open_movie
 from napari_lineage.project import Facts, MovieReference, Project
 from napari_lineage.project.places import SUFFIX, latest_project, open_project, start_project
 from napari_lineage.settings import Calibration
+
+_TRACING = "Wait until the Trace tab is done, or cancel its work."
 
 
 class ProjectPanel(QWidget):
@@ -36,7 +37,7 @@ class ProjectPanel(QWidget):
         super().__init__()
         self._session, self._status, self._choose = session, status, choose
         self._earlier: tuple[Path, Facts] | None = None
-        self._search = Job(lambda _: None)
+        self._search = Errand(status.say, self)
         self.label, self._buttons = plain_label(), Buttons(status.say)
         add = self._buttons.add
         self.resume_button = add("Resume", "Open the earlier work as it was left.", self._resume)
@@ -68,7 +69,8 @@ class ProjectPanel(QWidget):
     def open(self, path: Path) -> None:
         for view in self._session.views:
             if (project := view.study.project) and path.exists() and path.samefile(project.path):
-                return self._take_up(view.source, project)
+                self._take_up(view.source, project)
+                return self.opened.emit()
         layers = [
             layer
             for layer in self._session.viewer.layers
@@ -77,34 +79,43 @@ class ProjectPanel(QWidget):
 
         def work(reporter: Reporter) -> None:
             reporter.step("Opening the project", 0, 1)
-            project = open_project(path)
+            reporter.claim_files()
+            project = until_taken_up(open_project(path), reporter)
             if project.path != path.absolute():
                 reporter.note(f"{path.name} cannot be changed, so the work goes on in a copy.")
             self._bring_in(_source_of(project, layers, reporter), project, reporter)
 
-        self._status.run(work, self._summary, self._ask_if_missing)
+        self._status.run(work, self._summary, self._announce)
         return None
 
     def adopt(
-        self, lineage: Lineage, calibration: Calibration, name: str = "Imported lineage"
+        self,
+        lineage: Lineage,
+        calibration: Calibration,
+        name: str = "Imported lineage",
+        *,
+        alone: bool = False,
+        shape: tuple[int, int, int] | None = None,
     ) -> None:
-        """For the current movie if it fits there, and otherwise on a blank one."""
-        from napari_lineage.proofreading.planting import plant
-
+        """For the current movie if it fits there. Otherwise, or `alone`, on a blank of `shape`."""
         view = self._session.current
-        fits = view and view.has_movie and _fits(lineage.t, lineage.yx, view.movie.shape)
-        keeper, shape = (Keeper(view), view.movie.shape) if view and fits else (None, None)
+        if alone or not (view and view.has_movie):
+            keeper = movie = None
+        else:
+            keeper, movie = Keeper(view), view.movie
 
         def work(reporter: Reporter) -> None:
             reporter.step("Importing", 0, 1)
-            forest = plant(lineage, shape)
-            if view and keeper:
-                keeper.keep("Import", forest, keeper.earlier(reporter)[1], reporter)
-                reporter.deliver(_fill_calibration, view, calibration)
+            from napari_lineage.proofreading.planting import plant
+
+            if keeper and movie and _fits(lineage.t, lineage.yx, movie.shape):
+                forest, facts = plant(lineage, movie.shape), keeper.earlier_facts(reporter)
+                keeper.keep("Import", forest, facts, reporter, calibration)
                 return
-            if view and view.has_movie:
-                reporter.note(f"It does not fit into {view.source.name}, so it is shown alone.")
-            project = start_project(forest, Facts(calibration=calibration), name)
+            if movie:
+                reporter.note(f"It does not fit into {movie.name}, so it is shown alone.")
+            project = start_project(plant(lineage, shape), Facts(calibration=calibration), name)
+            until_taken_up(project, reporter)
             self._bring_in(_source_of(project, [], reporter), project, reporter)
 
         self.run_locked(work, self._summary)
@@ -131,7 +142,7 @@ class ProjectPanel(QWidget):
         """For work that replaces the forest, which an edit made meanwhile would be lost to."""
         self._status.run(work, outcome, self.opened.emit)
         if view := self._session.current:
-            view.study.locked = "Wait until the Trace tab is done, or cancel its work."
+            view.study.locks.add(_TRACING)
 
     def set_movie(self, path: Path) -> None:
         view = self._session.current
@@ -150,6 +161,7 @@ class ProjectPanel(QWidget):
         del view.source.metadata[BLANK]
         self._status.say(self._summary())
         self._take_up(view.source, view.study.project)
+        self.opened.emit()
 
     def save_as(self, path: Path) -> None:
         view = self._session.current
@@ -159,15 +171,19 @@ class ProjectPanel(QWidget):
 
         def work(reporter: Reporter) -> None:
             if not (path.exists() and path.samefile(project.path)):
+                reporter.claim_files()
                 project.copy_to(path)
-                reporter.deliver(view.study.set_project, Project(path, project.forest))
+                copy = until_taken_up(Project(path, project.forest), reporter)
+                reporter.deliver(view.study.set_project, copy)
 
         self.run_locked(work, lambda: f"Saved {path}")
 
     def _bring_in(self, source: Layer, project: Project, reporter: Reporter) -> None:
-        reporter.deliver_in_turn(self._view_of, source)
+        reporter.deliver(self._view_of, source)
         add_layers(lambda: self._view_of(source).results.add_missing_layer(), reporter)
-        reporter.deliver_in_turn(self._take_up, source, project)
+        if project.facts.focus and BLANK not in source.metadata:
+            reporter.deliver(lambda: self._view_of(source).refocused.ensure_layer())
+        reporter.deliver(self._take_up, source, project)
 
     def _view_of(self, source: Layer) -> StudyView:
         if source not in self._session.viewer.layers:
@@ -182,7 +198,6 @@ class ProjectPanel(QWidget):
         view.study.set_project(project)
         if project.facts.focus and view.has_movie:
             view.refocus(project.facts.focus, visible=False)
-        self.opened.emit()
 
     def _summary(self) -> str:
         forest = self._session.current and self._session.current.study.forest
@@ -193,7 +208,7 @@ class ProjectPanel(QWidget):
         self.open(self._earlier[0])
 
     def _look_for_earlier_work(self) -> None:
-        self._search.abandon()
+        self._search.stop()
         self._offer(None)
         view = self._session.current
         if not (view and view.has_movie) or view.study.project:
@@ -202,9 +217,7 @@ class ProjectPanel(QWidget):
         def work(reporter: Reporter) -> None:
             reporter.deliver(self._offer, latest_project(MovieReference.of(view.movie)))
 
-        self._search = Job(work)
-        self.destroyed.connect(self._search.abandon)
-        self._search.start()
+        self._search.start(work)
 
     def _offer(self, earlier: tuple[Path, Facts] | None) -> None:
         self._earlier = earlier
@@ -230,10 +243,11 @@ class ProjectPanel(QWidget):
         self._buttons.refresh(BUSY * busy)
         self.setVisible(bool(project or earlier))
 
-    def _ask_if_missing(self) -> None:
+    def _announce(self) -> None:
+        self.opened.emit()
         view = self._session.current
         if view and view.is_blank and (known := view.study.facts.movie) and known.path:
-            self._buttons.attempt(self._ask_for_movie)
+            QTimer.singleShot(0, self.find_button.click)  # a dialog here would hold up other jobs
 
     def _ask_for_movie(self) -> None:
         assert self._session.current
@@ -278,13 +292,9 @@ def _source_of(project: Project, layers: list[Layer], reporter: Reporter) -> Lay
 
 def _unlock(session: Session) -> None:
     for view in session.views:
-        view.study.locked = ""
+        view.study.locks.discard(_TRACING)
 
 
 def _fits(t: np.ndarray, yx: np.ndarray, shape: tuple[int, int, int]) -> bool:
     """A little slack is for trackers that follow a cell over the border."""
     return bool(np.all(t < shape[0]) and np.all(yx < 1.05 * np.array(shape[1:])))
-
-
-def _fill_calibration(view: StudyView, other: Calibration) -> None:
-    view.study.set_calibration(preferring(view.study.calibration, other))

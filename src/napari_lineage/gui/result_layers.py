@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 from napari import Viewer
-from napari.layers import Layer, Points, Tracks, Vectors
+from napari.layers import Layer, Points, Tracks
 from psygnal import Signal
 
 from napari_lineage.gui.colours import PALETTE, palette_index
-from napari_lineage.gui.filling import fill_points, fill_tracks, settle_layouts
+from napari_lineage.gui.filling import fill_lines, fill_points, fill_tracks, settle_layouts
 from napari_lineage.gui.overlay import Overlay, current_frame
 from napari_lineage.gui.sight import Sight
 from napari_lineage.gui.study import Study
@@ -25,8 +25,8 @@ from napari_lineage.lineage.records import CONFIRMED, INTERPOLATED, REMOVED
 _TAIL_CELLS, _LONGEST_TAIL, _STEPS_AHEAD = 3000, 15, 4
 _REJECTED, _FOUND = (0.6, 0.6, 0.6, 1.0), (1.0, 0.85, 0.1, 1.0)
 _SELECTED, _REPAIRED = (1.0, 1.0, 1.0, 1.0), (1.0, 0.55, 0.0, 1.0)
-LINEAGE_LAYERS = 5
-_ON_TOP = {"blending": "translucent_no_depth"}
+STEPS_TO_ADD_LAYERS = 8
+_HIDDEN_ON_TOP = {"blending": "translucent_no_depth", "visible": False}
 
 
 class ResultLayers:
@@ -47,6 +47,7 @@ class ResultLayers:
         self._sight = Sight(viewer, source, self.update)
         self._put_off: dict[Callable[[], None], None] | None = None
         self._whole_movies: list[Overlay] = []
+        self._to_reveal: Layer | None = None
         study.detections_changed.connect(self._show_detections)
         study.lineage_changed.connect(self._show_lineage)
         study.selection_changed.connect(self._show_selection)
@@ -101,25 +102,35 @@ class ResultLayers:
 
     def ensure_lineage_layers(self) -> None:
         """Bring back those that the user has removed."""
-        for _ in range(LINEAGE_LAYERS):
+        for _ in range(STEPS_TO_ADD_LAYERS):
             self.add_missing_layer()
         self.update()
 
+    def ensure_detections_layer(self) -> None:
+        if not self.detections.present:
+            self._add(self.detections, _detections_layer())
+
     def add_missing_layer(self) -> None:
-        """Just one, since napari takes its time over each."""
+        """Or show the last one for the first time. napari takes long over either step."""
+        if self._to_reveal is not None:
+            self._to_reveal.visible, self._to_reveal = True, None
+            return
         makers: dict[Overlay, Callable[[], Layer]] = {
             self.detections: _detections_layer,
-            self.clusters: _clusters_layer,
-            self.tracks: lambda: Tracks(np.zeros((1, 4)), name="Tracks", **_ON_TOP),
+            self.clusters: lambda: Tracks(np.zeros((1, 4)), name="Clusters", **_HIDDEN_ON_TOP),
+            self.tracks: lambda: Tracks(np.zeros((1, 4)), name="Tracks", **_HIDDEN_ON_TOP),
             self.highlights: _highlights_layer,
-            self.cells: lambda: Points(ndim=3, name="Cells", border_width=0.18, **_ON_TOP),
+            self.cells: lambda: Points(ndim=3, name="Cells", border_width=0.18, **_HIDDEN_ON_TOP),
         }
-        overlay = next((each for each in makers if not each.present), None)
-        if overlay is None:
-            return
-        overlay.add(layer := makers[overlay]())
+        if overlay := next((each for each in makers if not each.present), None):
+            self._add(overlay, makers[overlay]())
+            if overlay not in (self.detections, self.clusters):
+                self._to_reveal = overlay.layer
+
+    def _add(self, overlay: Overlay, layer: Layer) -> None:
+        overlay.add(layer)
         layer.events.visible.connect(self.update)
-        if overlay in (self.tracks, self.cells):
+        if overlay in (self.clusters, self.tracks, self.cells):
             layer.metadata.update(self._metadata)
         if overlay is self.cells:
             self.cells_added.emit()
@@ -130,8 +141,7 @@ class ResultLayers:
         self._draw(self.draw_highlights)
 
     def _show_detections(self) -> None:
-        if not self.detections.present:
-            self.add_missing_layer()
+        self.ensure_detections_layer()
         self.detections.layer.visible = True
         self._draw_detections()
 
@@ -170,11 +180,9 @@ class ResultLayers:
             return
         rows = forest.rows_in(self._frame())
         rows = rows[forest.alive[forest.host[rows]]]
-        lines = np.zeros((len(rows), 2, 3))
-        lines[:, 0, 0], lines[:, 0, 1:] = forest.t[rows], forest.yx(forest.host[rows])
-        lines[:, 1, 1:] = forest.yx(rows) - lines[:, 0, 1:]
-        self.clusters.layer.data = lines
-        self.clusters.layer.edge_color = "lime"
+        fill_lines(
+            self.clusters.layer, self._frame(), forest.yx(forest.host[rows]), forest.yx(rows)
+        )
 
     def _cells_in_sight(self, forest: Forest, frame: int) -> np.ndarray:
         rows = forest.cells_in(frame)
@@ -243,12 +251,10 @@ def _detections_layer() -> Points:
     return Points(ndim=3, name="Detections", symbol="cross", border_width=0, visible=False)
 
 
-def _clusters_layer() -> Vectors:
-    return Vectors(ndim=3, name="Clusters", vector_style="line", visible=False)
-
-
 def _highlights_layer() -> Points:
-    return Points(ndim=3, name="Highlights", face_color="transparent", border_width=0.1, **_ON_TOP)
+    return Points(
+        ndim=3, name="Highlights", face_color="transparent", border_width=0.1, **_HIDDEN_ON_TOP
+    )
 
 
 def _colours(forest: Forest, rows: np.ndarray) -> np.ndarray:

@@ -38,11 +38,15 @@ class Run:
             self._detector = pipeline.prepare_detector(
                 self._source, self.detection, monitor=reporter
             )
+            if self._detector.focus:
+                reporter.deliver(self.view.refocused.ensure_layer)
+            reporter.deliver(self.view.heat.ensure_layer)
             reporter.deliver(self._study.set_detector, self._detector, self.detection)
         assert self._detector
         reporter.step("Previewing this frame", 0, 1)
         frame = min(max(self._frame, 0), len(self._source) - 1)
         found = self._detector.frame(frame, reporter).detections
+        reporter.deliver(self.view.results.ensure_detections_layer)
         reporter.deliver(self._study.set_preview, found[found.probable])
 
     def find(self, reporter: Reporter) -> None:
@@ -58,7 +62,7 @@ class Run:
         from napari_lineage.proofreading.planting import plant
         from napari_lineage.proofreading.retracing import detections_in, retrace
 
-        old, facts = self._keeper.earlier(reporter)
+        facts, old = self._keeper.earlier_facts(reporter), self._keeper.earlier_forest()
         found, detector = self._detections, self._detector
         if found is None:
             assert old

@@ -7,13 +7,16 @@ from typing import Any
 from napari import Viewer
 from napari.layers import Layer
 from psygnal import Signal, SignalInstance
-from qtpy.QtCore import QObject
+from qtpy.QtCore import QObject, QTimer
 
+from napari_lineage.gui.interpreter import collect_everything
 from napari_lineage.gui.proofread.mouse import follow_mouse
 from napari_lineage.gui.view import StudyView
+from napari_lineage.movie import Movie
 
 Wires = list[tuple[SignalInstance, Callable[..., None]]]
 _SESSIONS: "weakref.WeakKeyDictionary[Viewer, Session]" = weakref.WeakKeyDictionary()
+_LARGE = 50_000_000  # values in a layer
 
 
 class Session:
@@ -33,6 +36,7 @@ class Session:
         self._views: dict[Layer, StudyView] = {}
         viewer.mouse_drag_callbacks.append(self._on_mouse)
         viewer.layers.events.removed.connect(self._forget_unseen)
+        viewer.layers.events.removed.connect(_free_if_large)
 
     @property
     def viewer(self) -> Viewer:
@@ -64,6 +68,13 @@ class Session:
     def _on_mouse(self, viewer: Viewer, event: Any) -> Iterator[None]:
         if self.current:
             yield from follow_mouse(self.current, event)
+
+
+def _free_if_large(event: Any) -> None:
+    data = event.value.data
+    is_on_disk = isinstance(data, Movie) and data.path
+    if getattr(data, "size", 0) > _LARGE and not is_on_disk:
+        QTimer.singleShot(0, collect_everything)
 
 
 class Follower:

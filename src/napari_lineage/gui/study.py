@@ -32,7 +32,7 @@ class Study:
     selected : rows, in the order in which they were clicked.
     pointed : a rejected detection that was gone to, and so cannot be selected.
     repaired : the rows that the tracer linked otherwise after the last edit.
-    locked : why no edit is possible just now, or an empty text.
+    locks : the reasons why no edit is possible just now.
     """
 
     detector_changed = Signal()
@@ -50,10 +50,10 @@ class Study:
         self.detections: Detections | None = None
         self.project: Project | None = None
         self.review: Review | None = None
-        self.selected, self.repaired, self.locked = _NONE, _NONE, ""
-        self.pointed = _NONE
+        self.selected = self.pointed = self.repaired = _NONE
+        self.locks: set[str] = set()
         self._repair: Repairer | None = None
-        self._unreviewed: list[Patch] = []
+        self._unreviewed: dict[int, Patch] = {}  # by the forest's revision
 
     @property
     def forest(self) -> Forest | None:
@@ -93,22 +93,23 @@ class Study:
         if self.project is not project:
             self.close()
         self.project, self.preview, self.detections = project, None, None
-        self.calibration = project.facts.calibration
+        project.is_in_use = True
         self._announce(None)
-        self.calibration_changed.emit()
 
-    def set_aids(self, review: "Review", repair: "Repairer | None") -> None:
-        """They were made from a copy of the forest, and now catch up with the edits since."""
+    def set_aids(self, review: "Review", repair: "Repairer | None", copied: int) -> None:
+        """They were made from a copy of that revision, and now catch up with the edits since."""
         assert self.forest
         review.risk.forest = self.forest
-        for patch in self._unreviewed:
-            review.risk.update(patch)
-        self.review, self._repair, self._unreviewed = review, repair, []
+        for revision, patch in self._unreviewed.items():
+            if revision > copied:
+                review.risk.update(patch)
+        self.review, self._repair, self._unreviewed = review, repair, {}
         self.review_changed.emit()
 
     def close(self) -> None:
         if self.project:
             self.project.close()
+        self.project = self.review = self._repair = self.preview = self.detections = None
 
     def select(self, rows: Iterable[int] | np.ndarray) -> None:
         rows = np.asarray(rows if isinstance(rows, np.ndarray) else list(rows), int)
@@ -118,7 +119,7 @@ class Study:
 
     def edit(self, label: str, edit: Callable[[Draft], Result], *, repair: bool = True) -> Result:
         """One step to undo, with the tracer's repairs around it. It is saved before it shows."""
-        project = self._editable()
+        project = self.editable()
 
         def whole(draft: Draft) -> tuple[Result, np.ndarray]:
             result = edit(draft)
@@ -129,26 +130,29 @@ class Study:
         self._announce(patch, repaired)
         return result
 
-    def undo(self) -> Patch | None:
-        return self._announce(self._editable().undo())
+    def undo(self, read_ahead: Forest | None = None) -> Patch | None:
+        return self._announce(self.editable().undo(read_ahead))
 
-    def redo(self) -> Patch | None:
-        return self._announce(self._editable().redo())
+    def redo(self, read_ahead: Forest | None = None) -> Patch | None:
+        return self._announce(self.editable().redo(read_ahead))
 
-    def _editable(self) -> Project:
-        if self.locked or not self.project:
-            raise LineageError(self.locked or "Trace the movie first.")
+    def editable(self) -> Project:
+        if self.locks or not self.project:
+            raise LineageError(min(self.locks, default="Trace the movie first."))
         return self.project
 
     def _announce(self, patch: Patch | None, repaired: np.ndarray = _NONE) -> Patch | None:
         assert self.forest
         if patch is None:
-            self.review, self._repair, self._unreviewed, self.selected = None, None, [], _NONE
+            self.review, self._repair, self._unreviewed, self.selected = None, None, {}, _NONE
+            self.calibration = self.facts.calibration
         elif self.review:
             self.review.risk.update(patch)
         else:
-            self._unreviewed.append(patch)
+            self._unreviewed[self.forest.revision] = patch
         self.pointed = _NONE
         self.selected, self.repaired = self.selected[self.forest.alive[self.selected]], repaired
         self.lineage_changed.emit(patch)
+        if patch is None:
+            self.calibration_changed.emit()
         return patch

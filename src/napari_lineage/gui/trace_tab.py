@@ -16,7 +16,7 @@ from napari_lineage.errors import LineageError
 from napari_lineage.formats import kinds
 from napari_lineage.gui.buttons import Buttons, folded, row
 from napari_lineage.gui.exchange.part import PartChooser
-from napari_lineage.gui.exchange.readers import LayerData, layers_of
+from napari_lineage.gui.exchange.readers import layers_of
 from napari_lineage.gui.forms import Form, RatioSlider
 from napari_lineage.gui.jobs import Reporter
 from napari_lineage.gui.project_panel import ProjectPanel
@@ -169,16 +169,15 @@ class TraceTab(QWidget):
     def _open_channels(
         self, load: Callable[[], dict[str, Movie]], then: Callable[[], None] | None = None
     ) -> None:
-        def add(layers: list[LayerData]) -> None:
-            added = [self.session.viewer.add_layer(Layer.create(*each)) for each in layers]
-            self._choose_layer(added[-1])
-
         def work(reporter: Reporter) -> None:
             reporter.step("Opening the movie", 0, 1)
             channels = load()
             for remark in next(iter(channels.values())).remarks:
                 reporter.note(remark)
-            reporter.deliver(add, layers_of(channels))
+            layers = [Layer.create(*each) for each in layers_of(channels)]
+            for layer in layers:
+                reporter.deliver(self.session.viewer.add_layer, layer)
+            reporter.deliver(self._choose_layer, layers[-1])
 
         self.status.run(work, lambda: _READY, then)
 

@@ -12,7 +12,7 @@ from napari.layers import Labels, Layer, Points
 from napari.utils.notifications import show_warning
 
 from napari_lineage.gui.exchange.writers import offer_whole_lineage
-from napari_lineage.gui.jobs import Job, Reporter
+from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.outlines.layer import OutlineLayer
 from napari_lineage.gui.overlay import current_frame
 from napari_lineage.gui.pictures import ComputedPicture
@@ -51,7 +51,7 @@ class StudyView:
         self._layer_tools = LayerTools(self)
         self.outlines = OutlineLayer(self)
         self._movie: tuple[Any, Movie] | None = None
-        self._drawn, self._preparing = self.frame, Job(lambda _: None)
+        self._drawn, self._preparing = self.frame, Errand(show_warning)
         study.detector_changed.connect(self._show_detector)
         study.lineage_changed.connect(self._prepare)
         viewer.dims.events.point.connect(self._follow_time)
@@ -129,7 +129,8 @@ class StudyView:
         self.refocused.stop()
         self.heat.stop()
         self.outlines.close()
-        self._preparing.abandon()
+        self._preparing.stop()
+        self.tools.close()
         self.results.close()
         self.study.close()
         self.viewer.dims.events.point.disconnect(self._follow_time)
@@ -150,10 +151,7 @@ class StudyView:
 
     def _prepare(self, patch: Patch | None) -> None:
         if patch is None and (forest := self.study.forest):
-            self._preparing.abandon()
-            self._preparing = Job(partial(_make_aids, self.study, forest.copy()))
-            self._preparing.failed.connect(show_warning)
-            self._preparing.start()
+            self._preparing.start(partial(_make_aids, self.study, forest))
 
     def _follow_time(self) -> None:
         # Without its source, the time axis would follow our layers, and they the axis.
@@ -170,4 +168,7 @@ def _make_aids(study: Study, forest: Forest, reporter: Reporter) -> None:
     from napari_lineage.proofreading.repair import ready_repairer
     from napari_lineage.proofreading.review import Review
 
-    reporter.deliver(study.set_aids, Review(forest), ready_repairer(forest))
+    forest = forest.copy()
+    revision, review = forest.revision, Review(forest)
+    reporter.check()
+    reporter.deliver(study.set_aids, review, ready_repairer(forest), revision)

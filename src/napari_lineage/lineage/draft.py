@@ -14,12 +14,13 @@ Result = TypeVar("Result")
 def drafted(forest: Forest, edit: Callable[["Draft"], Result]) -> tuple[Patch, Result]:
     """The forest is as it was afterwards, also if the edit is refused."""
     draft, size = Draft(forest), forest.size
-    try:
-        result = edit(draft)
-    finally:
-        patch = draft.patch()
-        forest.write(patch.rows, patch.old)
-        forest.size = size
+    with forest.changing():
+        try:
+            result = edit(draft)
+        finally:
+            patch = draft.patch()
+            forest.write(patch.rows, patch.old)
+            forest.size = size
     return patch, result
 
 

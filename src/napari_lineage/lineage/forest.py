@@ -1,6 +1,8 @@
 """The lineage that is being proofread. It changes only by patches."""
 
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -57,6 +59,7 @@ class Forest:
     children : (rows, 2), the lower first; -1 where there are fewer.
     track : the first row of each cell's track.
     last, root : by the first row of a track, its last row and the first row of its tree.
+    revision : rises with each change, and with each draft.
     """
 
     t: np.ndarray
@@ -83,6 +86,7 @@ class Forest:
         self, records: np.ndarray, basis: Basis | None = None, texts: list[str] | None = None
     ) -> None:
         self.basis, self.texts, self.size = basis or Basis(), texts or [""], len(records)
+        self.revision, self._lock = 0, threading.RLock()
         spare = blank_records(_SPARE)
         for name in COLUMNS:
             setattr(self, name, np.concatenate([records[name], spare[name]]))
@@ -121,11 +125,24 @@ class Forest:
         return records
 
     def copy(self) -> "Forest":
-        """For a worker to read while this one is edited."""
+        """A worker may call this while the forest is being edited. It holds up no edit."""
         twin = object.__new__(Forest)
-        for name, value in vars(self).items():
-            setattr(twin, name, value.copy() if isinstance(value, np.ndarray | list) else value)
-        return twin
+        while True:
+            with self._lock:
+                state = dict(vars(self))
+            for name, value in state.items():
+                setattr(twin, name, value.copy() if isinstance(value, np.ndarray | list) else value)
+            with self._lock:
+                if twin.revision == self.revision:
+                    twin._lock = threading.RLock()
+                    return twin
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """A copy that is made meanwhile is begun again afterwards."""
+        with self._lock:
+            self.revision += 1
+            yield
 
     def summary(self) -> str:
         trees, mothers = self.alive & (self.parent < 0), self.children[:, 1] >= 0
@@ -200,10 +217,13 @@ class Forest:
         self.name, self.tags = numbers[self.name], numbers[self.tags]
 
     def apply(self, patch: Patch) -> None:
-        self.write(patch.rows, patch.new)
         relinked = np.isin(patch.rows, patch.changing("parent", "alive"))
         parents = np.append(patch.old["parent"][relinked], patch.new["parent"][relinked])
-        self._relabel(np.concatenate([patch.rows[relinked], parents, *self.children[parents].T]))
+        with self.changing():
+            self.write(patch.rows, patch.new)
+            self._relabel(
+                np.concatenate([patch.rows[relinked], parents, *self.children[parents].T])
+            )
 
     def write(self, rows: np.ndarray, records: np.ndarray) -> None:
         """Leaves the tracks' labels as they were; a draft is taken back before they matter."""

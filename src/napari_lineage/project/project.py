@@ -13,13 +13,16 @@ from napari_lineage.project.locks import lock_project
 from napari_lineage.project.store import Step, Store
 from napari_lineage.tracing.result import Tracing
 
+_QUICKLY_READ = 10_000_000  # bytes
+_BROUGHT = "brought"  # among a tracing's settings: the calibration that came with an import
+
 
 class Project:
-    """Open for writing, until `close`."""
+    """Open for writing, until `close`. Whoever keeps it open sets `is_in_use`."""
 
     def __init__(self, path: Path, forest: Forest | None = None) -> None:
         """`forest` saves reading the one that was just written."""
-        self.path = path.absolute()
+        self.path, self.is_in_use = path.absolute(), False
         with ExitStack() as held:
             self._store = held.enter_context(closing(Store(self.path)))
             held.callback(lock_project(self.path).release)
@@ -64,25 +67,41 @@ class Project:
             self.forest.apply(patch)
 
     def store_tracing(self, forest: Forest, facts: Facts) -> int:
-        """The slow part of going on with another forest, which a worker can do before `switch`."""
+        """The slow part of going on with another forest, which a worker can do before `switch`.
+
+        What the `facts` add to the calibration comes with the switch, and goes with its undo.
+        """
         forest.continue_texts(self.forest.texts)
+        known = vars(self._facts.calibration)
+        brought = {k: v for k, v in vars(facts.calibration).items() if v and not known[k]}
         with self._store.transaction():
-            return self._store.put_tracing(forest, facts.traced_with)
+            return self._store.put_tracing(forest, facts.traced_with | {_BROUGHT: brought})
 
     def switch(self, label: str, forest: Forest, tracing: int) -> None:
         self._append(Step(label, tracing), forest)
         self.forest, self._tracing = forest, tracing
 
-    def undo(self) -> Patch | None:
+    def undo(self, read_ahead: Forest | None = None) -> Patch | None:
         """Returns what was applied, or None if the whole forest changed."""
         if self.to_undo is None:
             raise LineageError("There is nothing to undo.")
-        return self._go_to(self._position - 1)
+        return self._go_to(self._position - 1, read_ahead)
 
-    def redo(self) -> Patch | None:
+    def redo(self, read_ahead: Forest | None = None) -> Patch | None:
         if self.to_redo is None:
             raise LineageError("There is nothing to redo.")
-        return self._go_to(self._position + 1)
+        return self._go_to(self._position + 1, read_ahead)
+
+    def is_slow_to_reach(self, offset: int) -> bool:
+        """Whether undo (-1) or redo (1) would have to read a large forest."""
+        crossed = self._position + max(offset, 0)
+        is_switch = 0 < crossed < len(self._outline) and not self._outline[crossed][1]
+        return is_switch and self.path.exists() and self.path.stat().st_size > _QUICKLY_READ
+
+    def read_ahead(self, offset: int) -> Forest:
+        """The slow part of such a step, which a worker can do before `undo` or `redo`."""
+        with self._store.transaction():
+            return self._store.forest(self._position + offset)
 
     def copy_to(self, path: Path) -> None:
         _copy(self._store, path, self._facts)
@@ -94,13 +113,14 @@ class Project:
         self._facts, self._position = facts, self._position + 1
         self._outline[self._position :] = [(step.label, step.patch is not None)]
 
-    def _go_to(self, position: int) -> Patch | None:
+    def _go_to(self, position: int, read_ahead: Forest | None) -> Patch | None:
         forest, tracing, facts = self.forest, self._tracing, self._facts
         with self._store.transaction():
             patch = self._store.step(max(position, self._position)).patch
             if patch is None:
-                forest, tracing = self._store.forest(position), self._store.step(position).tracing
-                facts = self._take_settings(tracing)
+                forest = read_ahead or self._store.forest(position)
+                tracing = self._store.step(position).tracing
+                facts = self._take_settings(tracing, going_back=position < self._position)
             self._store.position = position
         if patch is not None:
             patch = patch.inverse() if position < self._position else patch
@@ -108,8 +128,14 @@ class Project:
         self.forest, self._tracing, self._facts, self._position = forest, tracing, facts, position
         return patch
 
-    def _take_settings(self, tracing: int) -> Facts:
-        self._store.facts |= self._store.settings(tracing)
+    def _take_settings(self, tracing: int, *, going_back: bool = False) -> Facts:
+        plain = self._store.facts | self._store.settings(tracing)
+        plain.pop(_BROUGHT, None)
+        calibration, crossed = plain["calibration"], self._tracing if going_back else tracing
+        for name, value in self._store.settings(crossed).get(_BROUGHT, {}).items():
+            if calibration[name] in (None, value):  # otherwise it was typed in since
+                calibration[name] = None if going_back else value
+        self._store.facts = plain
         return Facts.from_plain(self._store.facts, self.path.parent)
 
 

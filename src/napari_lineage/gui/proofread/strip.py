@@ -4,11 +4,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from napari.utils.notifications import show_warning
 from qtpy.QtCore import QPointF, QRectF, Qt, Signal
 from qtpy.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QPen
 from qtpy.QtWidgets import QWidget
 
-from napari_lineage.gui.jobs import Job, Reporter
+from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.session import Follower, Session
 from napari_lineage.gui.sources import first_frame
 from napari_lineage.movie import Movie
@@ -27,7 +28,7 @@ class FilmStrip(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._job = session, Job(lambda _: None)
+        self._session, self._filming = session, Errand(show_warning, self)
         self._shown: tuple[Question, bool] | None = None
         self.scene: Scene | None = None
         self._sketch: Sketch | None = None
@@ -57,13 +58,10 @@ class FilmStrip(QWidget):
         if self.scene is None or self._shown != (question, refocused):
             self._shown, self.scene = (question, refocused), scene_of(forest, question)
             self.pictures = []
-            self._job.abandon()
+            self._filming.stop()
             if view.has_movie:
-                work = partial(self._film, view.movie, self.scene, view.focus * refocused)
-                self._job = Job(work)
-                self._job.failed.connect(view.tools.said.emit)
-                self.destroyed.connect(self._job.abandon)
-                self._job.start()
+                focus = view.focus * refocused
+                self._filming.start(partial(self._film, view.movie, self.scene, focus))
         answer = question.answers[view.reviewing.chosen]
         self._sketch = sketch_of(forest, self.scene, question.row, answer)
         self.update()

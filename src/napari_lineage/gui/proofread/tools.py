@@ -8,6 +8,7 @@ import numpy as np
 from psygnal import Signal
 
 from napari_lineage.errors import LineageError
+from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.lineage import edits, marks
 from napari_lineage.lineage.draft import Draft
 from napari_lineage.lineage.forest import Forest, Patch
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 Mode = Literal["select", "add", "draw"]
 _MOST_SELECTED = 200  # tracks; a click on a plot selects more than anyone means to edit
+_READING = "The other lineage is being read. Wait a moment."
 
 
 class Tools:
@@ -29,6 +31,7 @@ class Tools:
     def __init__(self, view: "StudyView") -> None:
         self.view, self.study, self.following = view, view.study, False
         self._mode: Mode = "select"
+        self._reading = Errand(self.said.emit)
 
     @property
     def mode(self) -> Mode:
@@ -45,6 +48,9 @@ class Tools:
         if self.study.forest is None:
             raise LineageError("Trace the movie first.")
         return self.study.forest
+
+    def close(self) -> None:
+        self._reading.stop()
 
     def attempt(self, gesture: Callable[[], object]) -> None:
         try:
@@ -169,12 +175,10 @@ class Tools:
         self._select(self.edit("Split", partial(edits.split, row=self.cell())))
 
     def undo(self) -> None:
-        label = self.study.project and self.study.project.to_undo
-        self._show_change(self.study.undo(), f"Undone: {label}.")
+        self._travel(-1, self.study.undo, f"Undone: {self.study.editable().to_undo}.")
 
     def redo(self) -> None:
-        label = self.study.project and self.study.project.to_redo
-        self._show_change(self.study.redo(), f"Redone: {label}.")
+        self._travel(1, self.study.redo, f"Redone: {self.study.editable().to_redo}.")
 
     def escape(self) -> None:
         if not len(self.study.selected):
@@ -247,6 +251,26 @@ class Tools:
     def _pair(self, verb: str) -> list[int]:
         rows = self._by_time(2, f"Click a cell, then Shift-click the one to {verb} it with.")
         return [self._now(row) for row in rows]
+
+    def _travel(self, offset: int, go: Callable[..., Patch | None], message: str) -> None:
+        """A step through the history, which may lead to another tracing."""
+        project, unlock = self.study.editable(), partial(self.study.locks.discard, _READING)
+        if not project.is_slow_to_reach(offset):
+            self._show_change(go(), message)
+            return
+        before = project.forest
+
+        def arrive(forest: Forest) -> None:
+            unlock()
+            if self.study.forest is before:
+                self.attempt(lambda: self._show_change(go(forest), message))
+
+        def work(reporter: Reporter) -> None:
+            reporter.deliver(arrive, project.read_ahead(offset))
+
+        self.study.locks.add(_READING)
+        self.said.emit(_READING)
+        self._reading.start(work, unlock)
 
     def _show_change(self, patch: Patch | None, message: str) -> None:
         """Nobody should undo what they cannot see."""
