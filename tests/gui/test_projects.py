@@ -17,8 +17,9 @@ def corrected(viewer, traced):
     traced.go_to(row := forest.cells_in(5)[3])
     traced.tools.delete()
     traced.study.set_calibration(Calibration(2, 60))
+    path = traced.study.project.path
     viewer.layers.clear()
-    return traced.study.project.path, forest.yx(row)
+    return path, forest.yx(row)
 
 
 def has_cell(tab, yx):

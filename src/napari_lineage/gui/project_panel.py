@@ -245,9 +245,12 @@ class ProjectPanel(QWidget):
 
     def _announce(self) -> None:
         self.opened.emit()
+        QTimer.singleShot(0, self._ask_if_missing)  # a dialog here would hold up other jobs
+
+    def _ask_if_missing(self) -> None:
         view = self._session.current
         if view and view.is_blank and (known := view.study.facts.movie) and known.path:
-            QTimer.singleShot(0, self.find_button.click)  # a dialog here would hold up other jobs
+            self._buttons.attempt(self._ask_for_movie)
 
     def _ask_for_movie(self) -> None:
         assert self._session.current

@@ -14,7 +14,7 @@ _is_scheduled = False
 
 
 def in_turn(step: Callable[[], object]) -> None:
-    """Call this in the window's thread."""
+    """Call this in the window's thread. A step that waits in a dialog holds up the others."""
     _steps.append(step)
     _schedule(0)
 
