@@ -7,3 +7,7 @@ class LineageError(ValueError):
 
 class Cancelled(Exception):
     """The user stopped the work."""
+
+
+class NotAHologram(LineageError):
+    """The detector knows only holograms, so it must be taught this movie's cells."""

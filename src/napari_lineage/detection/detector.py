@@ -15,7 +15,7 @@ from napari_lineage.detection.inference import Predictor
 from napari_lineage.detection.model import Model
 from napari_lineage.detection.preparation import Preparation
 from napari_lineage.detection.readout import read_detections
-from napari_lineage.detection.survey import is_blank, patched, sample_windows
+from napari_lineage.detection.survey import check_faint_rings, is_blank, patched, sample_windows
 from napari_lineage.lineage import Detections
 from napari_lineage.monitor import Monitor
 from napari_lineage.movie import Movie
@@ -54,22 +54,23 @@ class Detector:
         windows = sample_windows(movie)
         monitor.step("Focusing", 1, 2)
         choices = [
-            Preparation.suiting(
-                model, windows, movie.name, focus=focus, cell_size=size, note=monitor.note
-            )
+            Preparation.suiting(model, windows, movie.name, focus=focus, cell_size=size)
             for size in ([cell_size] if cell_size else _likely_sizes(model, movie))
         ]
         if len(choices) > 1:
-            choices.sort(key=lambda choice: -self._certainty(choice, windows[0], monitor))
+            choices.sort(key=lambda choice: -self._certainty(choice, windows[:1], monitor))
         self.preparation = chosen = choices[0]
         self.focus, self.cell_size, self.zoom = chosen.focus, chosen.cell_size, chosen.zoom
+        if chosen.rings and not chosen.rings.is_plainly_hologram:
+            certainty = self._certainty(chosen, windows[::3], monitor)
+            check_faint_rings(chosen.rings, certainty, movie.name)
 
-    def _certainty(self, preparation: Preparation, window: np.ndarray, monitor: Monitor) -> float:
-        """A network is surest of cells that have the size it knows."""
-        logits = self._predict(
-            preparation.joined(preparation.channels(window), None, None), monitor
+    def _certainty(self, way: Preparation, windows: list[np.ndarray], monitor: Monitor) -> float:
+        """A network is surest of cells that have the size and the look that it knows."""
+        outputs = (self._predict(way.joined(way.channels(w), None, None), monitor) for w in windows)
+        score = np.concatenate(
+            [read_detections(logits, threshold=self.model.threshold).score for logits in outputs]
         )
-        score = read_detections(logits, threshold=self.model.threshold).score
         return float((score**2).sum() / (score.sum() + 1))
 
     def frame(self, t: int, monitor: Monitor) -> FrameResult:

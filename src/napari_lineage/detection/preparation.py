@@ -1,6 +1,5 @@
 """How one movie's frames are shown to a model: at which size, and refocused or not."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +20,7 @@ from napari_lineage.detection.model import FLUORESCENCE, HOLOGRAM, Model
 from napari_lineage.detection.networks.blobs import NUCLEUS_PIXELS
 from napari_lineage.detection.networks.refocus_net import RefocusNet
 from napari_lineage.detection.survey import check_unclipped, find_focus
+from napari_lineage.optics.autofocus import Focus
 
 _SMALL_CELL, _LARGE_CELL = 7.0, 30.0  # pixels across; between them, holograms are halved
 _CELL_PIXELS = 12.0  # to which the cells of other microscopes are brought
@@ -34,6 +34,7 @@ class Preparation:
     ----------
     cell_size : in the movie's pixels, where it is known.
     faintest : for fluorescence, the contrast of a nucleus that is an even bet.
+    rings : what autofocus found, unless the focus was given.
     """
 
     model: Model
@@ -42,6 +43,7 @@ class Preparation:
     focus: float = 0.0
     hint: np.ndarray = field(default_factory=NO_HINT.copy)
     faintest: float = 1.0
+    rings: Focus | None = None
 
     @classmethod
     def suiting(
@@ -52,7 +54,6 @@ class Preparation:
         *,
         focus: float | None = None,
         cell_size: float | None = None,
-        note: Callable[[str], None] | None = None,
     ) -> "Preparation":
         """`windows` are samples of the movie. Only a trained model may need its `cell_size`."""
         if model.imaging == FLUORESCENCE:
@@ -64,12 +65,16 @@ class Preparation:
             return cls(model, min(_CELL_PIXELS / cell_size, _MOST_ZOOM), cell_size)
         if not isinstance(model.network, RefocusNet):
             return cls(model, 1.0, cell_size, focus or 0.0)
-        focus = find_focus(windows, name, note) if focus is None else focus
+        rings = None
+        if focus is None:
+            rings = find_focus(windows, name)
+            focus = rings.defocus
         check_unclipped(windows, name)
         typical = measure_cells(_with_gauge(model.network), windows[::3], focus)
         cell_size = cell_size or typical.diameter
         zoom = _zoom_for(cell_size)
-        return cls(model, zoom, cell_size, focus, typical._replace(diameter=cell_size).hint(zoom))
+        hint = typical._replace(diameter=cell_size).hint(zoom)
+        return cls(model, zoom, cell_size, focus, hint, rings=rings)
 
     def channels(self, frame: np.ndarray) -> np.ndarray:
         if self.model.imaging == FLUORESCENCE:

@@ -1,16 +1,15 @@
 """A quick look at a movie, before any cells are detected."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import ndimage
 
-from napari_lineage.errors import LineageError
+from napari_lineage.errors import LineageError, NotAHologram
 from napari_lineage.movie import Movie
-from napari_lineage.optics.autofocus import autofocus
+from napari_lineage.optics.autofocus import Focus, autofocus
 
 _SAMPLES = 8
 _WINDOW, _LEAST_WINDOW = 768, 64
+_CERTAINTY_NEEDED = 0.3, 0.8  # parts simulated faint holograms from simulated phase contrast
 
 
 def patched(frame: np.ndarray) -> np.ndarray:
@@ -62,20 +61,25 @@ def check_unclipped(windows: list[np.ndarray], name: str) -> None:
         )
 
 
-def find_focus(windows: list[np.ndarray], name: str, note: Callable[[str], None] | None) -> float:
+def find_focus(windows: list[np.ndarray], name: str) -> Focus:
     focus = autofocus(windows)
     if not focus.is_hologram:
-        raise LineageError(
-            f"{name} does not look like a lens-free hologram: it shows no rings. If it is one, set "
-            "the focus yourself; if not, teach a detector its cells (the Train tab, or the train "
-            "command), or choose the detector for fluorescent nuclei."
-        )
-    if note and not focus.is_plainly_hologram:
-        note(
-            f"{name} shows only faint rings. If it is not a lens-free movie, this detector will "
-            "not find its cells: teach one in the Train tab, or with the train command."
-        )
-    return focus.defocus
+        raise _no_hologram(name, "it shows no rings")
+    return focus
+
+
+def check_faint_rings(focus: Focus, certainty: float, name: str) -> None:
+    """The fainter the rings, the surer the network must be of what refocusing them shows."""
+    if certainty < np.interp(focus.doubt, (0, 1), _CERTAINTY_NEEDED):
+        raise _no_hologram(name, "its faint rings do not focus into cells")
+
+
+def _no_hologram(name: str, reason: str) -> NotAHologram:
+    return NotAHologram(
+        f"{name} does not look like a lens-free hologram: {reason}. Teach a detector its cells "
+        "(the Train tab, or the train command), or choose the one for fluorescent nuclei; if it "
+        "is a hologram, set the focus yourself."
+    )
 
 
 def _busiest_window(frame: np.ndarray) -> tuple[slice, slice]:

@@ -38,6 +38,11 @@ class Focus(NamedTuple):
     def is_plainly_hologram(self) -> bool:
         return self.evidence >= _PLAIN
 
+    @property
+    def doubt(self) -> float:
+        """From 1 for the faintest rings that count, to 0 for plain ones."""
+        return float(np.interp(self.evidence, (_SURE, _PLAIN), (1, 0)))
+
 
 def autofocus(frames: Iterable[np.ndarray]) -> Focus:
     """Estimate the focus from a few frames, or pieces of frames, of equal shape."""
