@@ -1,11 +1,13 @@
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 import torch
-from pictures import fluorescence, wandering_cells
+from pictures import fluorescence, phase_contrast, wandering_cells
 from scipy.special import logit
 
 import napari_lineage as nl
@@ -17,7 +19,10 @@ from napari_lineage.detection.networks import ARCHITECTURES
 from napari_lineage.detection.peaks import find_peaks
 from napari_lineage.detection.training.targets import gaussian_map
 from napari_lineage.errors import Cancelled
+from napari_lineage.movie import Movie
+from napari_lineage.optics.autofocus import autofocus
 from napari_lineage.optics.simulator import Behaviour, Morphology, simulate
+from napari_lineage.optics.simulator.variety import random_scene
 
 
 def f1(found, truth, radius=5):
@@ -137,6 +142,22 @@ def test_an_empty_dish_is_no_hologram_and_has_no_cells(empty_dish):
         nl.trace(empty_dish, nl.DetectionSettings(focus=250))
 
 
+def test_haloes_that_pass_for_faint_rings_are_refused():
+    size, spacing = np.random.default_rng(35).random(6)[4:] * (24, 1.4) + (6, 1.1)
+    truth, shape = wandering_cells(size, frames=3, side=24, spacing=spacing, seed=35)
+    frames = phase_contrast(truth, shape, size, 35)
+    with pytest.raises(nl.LineageError, match="faint rings do not focus into cells"):
+        nl.detect(frames)
+
+
+def test_a_hologram_with_faint_rings_is_traced():
+    rng = np.random.default_rng(9101)
+    scene = random_scene(rng, frames=int(rng.choice([1, 3])), shape=(320, 320))
+    frames, truth = simulate(scene, rng)
+    assert not autofocus(frames).is_plainly_hologram
+    assert f1(nl.detect(frames), truth) > 0.8
+
+
 def test_cancel_stops_detection(simulation, monitor):
     monitor.cancel_at = "Finding cells"
     threads = torch.get_num_threads()
@@ -185,3 +206,12 @@ def test_saved_models_are_found_by_name_and_never_replaced(tmp_path, monkeypatch
 def test_listing_the_models_leaves_torch_alone():
     code = "import sys, napari_lineage.detection.library; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_movie_too_large_to_link_is_refused_early(simulation, monitor, monkeypatch):
+    frames = simulation.frames
+    movie = Movie(lambda t: frames[t % len(frames)], (999_999, *frames.shape[1:]), frames.dtype)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=8e9))
+    with pytest.raises(nl.LineageError, match="GB of memory"):
+        nl.trace(movie, monitor=monitor)
+    assert "Finding cells" not in monitor.stages

@@ -1,7 +1,9 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 from cultures import detect, points, true_lineage
 from hypothesis import given
@@ -9,7 +11,9 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 import napari_lineage as nl
+from napari_lineage import parallel
 from napari_lineage.matching import match_points
+from napari_lineage.tracing.joint import beliefs
 from napari_lineage.tracing.joint.grid import Grid, nearest
 from napari_lineage.tracing.joint.tracer import JointTracer
 from napari_lineage.tracing.pins import Pins
@@ -285,3 +289,24 @@ def test_the_grid_agrees_with_a_kd_tree(seed, count, stretch):
     )
     apart = nearest(Grid.of(np.ones(count, int), places, 3), np.ones(20, int), asked, 4)[1]
     assert np.allclose(apart, KDTree(places).query(asked, 4)[0], rtol=1e-4, atol=1e-4)
+
+
+def test_the_result_does_not_depend_on_the_number_of_cores(monkeypatch):
+    truth = true_lineage(frames=60)
+    found, whole = detect(truth), nl.link(detect(truth)).lineage
+    monkeypatch.setattr(beliefs, "_NODES_AT_ONCE", 100)
+    results = []
+    for threads in (1, 4):
+        monkeypatch.setattr(parallel, "_THREADS", threads)
+        results.append(nl.link(found).lineage)
+    assert np.array_equal(results[0].parent, results[1].parent)
+    assert np.array_equal(results[0].columns["confidence"], results[1].columns["confidence"])
+    assert nl.score(results[0], truth).tra == pytest.approx(nl.score(whole, truth).tra, abs=0.003)
+
+
+def test_more_detections_than_the_memory_holds_are_refused_at_once(monkeypatch, monitor):
+    found = detect(true_lineage())
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=100 * len(found)))
+    with pytest.raises(nl.LineageError, match="GB of memory"):
+        nl.link(found, monitor=monitor)
+    assert "Linking cells" not in monitor.stages

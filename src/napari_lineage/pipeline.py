@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from napari_lineage.segmentation.mitosis import Candidates
 
 _FAINTEST = 0.1  # detections with a lower score are not worth passing on to a tracer
+_HUGE = 1e9  # pixels in a movie
 
 
 def prepare_detector(
@@ -81,6 +82,16 @@ def find_candidates(
     return replace(found[found.score > _FAINTEST], cell_size=detector.cell_size)
 
 
+def check_linkable(detector: AnyDetector, monitor: Monitor) -> None:
+    """Judge by three frames, so that a huge movie is not refused only after an hour's detection."""
+    from napari_lineage.tracing.memory import check_memory
+
+    frames = len(detector.movie)
+    if np.prod(detector.movie.shape, dtype=float) > _HUGE:
+        samples = (detector.frame(frames * sixth // 6, monitor).detections for sixth in (1, 3, 5))
+        check_memory(frames * sum(int(found.probable.sum()) for found in samples) // 3)
+
+
 def _find_dividing(movie: Movie, click_or_path: str, monitor: Monitor) -> "Candidates":
     from napari_lineage.project.facts import MovieReference
     from napari_lineage.segmentation.mitosis_filter import MitosisFilter
@@ -134,6 +145,7 @@ def trace(
     movie, monitor = open_movie(movie), monitor or Monitor()
     annotated = None if annotations is None else as_lineage(annotations, movie, monitor)
     detector = detector or prepare_detector(movie, detection, monitor=monitor)
+    check_linkable(detector, monitor)
     found = find_candidates(detector, monitor, detection)
     return link(found, tracing, annotations=annotated, costs=detector.model.costs, monitor=monitor)
 

@@ -11,6 +11,7 @@ from napari_lineage.monitor import Monitor
 from napari_lineage.settings import TracingSettings
 from napari_lineage.tracing.annotations import pins_from
 from napari_lineage.tracing.joint.tracer import JointTracer
+from napari_lineage.tracing.memory import check_memory
 from napari_lineage.tracing.pins import Pins
 from napari_lineage.tracing.result import Tracing
 from napari_lineage.tracing.timeline import Timeline
@@ -28,6 +29,7 @@ def run_tracer(
     """Only the default tracer obeys `pins`."""
     if not len(detections):
         raise LineageError("There are no detections to link. Check that the input shows cells.")
+    check_memory(len(detections))
     pins = pins or Pins()
     timeline, (rows, row_of) = Timeline.of(detections), _distinct(detections, pins.required_cells)
     found, pins = timeline.count_detections(detections[rows]), pins.renumbered(row_of)

@@ -1,6 +1,7 @@
 """How a cell's look carries over a link or a division, against that of any other cell."""
 
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from napari_lineage.tracing.joint.motion import thinned
 from napari_lineage.tracing.joint.nodes import Nodes
 from napari_lineage.tracing.joint.solution import Solution
 from napari_lineage.tracing.joint.student import Student
+from napari_lineage.tracing.joint.vectors import less
 
 _FLOOR = 0.01
-_WORST = -7.0  # one bad measurement must not break a track
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,26 +38,21 @@ class Appearance:
             Student(np.zeros(count), anyone.scatter),
         )
 
-    def link(
-        self, nodes: Nodes, source: np.ndarray, target: np.ndarray, frames: int
-    ) -> np.ndarray | float:
-        """Logarithm of the likelihood ratio, for sources (n,) and their targets (n, k)."""
-        if not self.names:
-            return 0.0
-        after, stretch = nodes.looks.take(target, 0), frames**0.35
-        ratio = self.change.log_density((after - nodes.looks[source, None]) / stretch)
-        ratio -= self.anyone.log_density(after) + len(self.names) * np.log(stretch)
-        return np.maximum(ratio, _WORST)
+    def commonness(self, nodes: Nodes) -> np.ndarray:
+        """The log-density of each node's look among all cells."""
+        return self.anyone.log_density(nodes.looks)
 
-    def division(
-        self, nodes: Nodes, mother: np.ndarray, first: np.ndarray, second: np.ndarray
-    ) -> np.ndarray | float:
-        if not self.names:
-            return 0.0
-        a, b = nodes.looks[first], nodes.looks[second]
-        ratio = self.inheritance.log_density((a + b) / 2 - nodes.looks[mother])
-        ratio += self.asymmetry.log_density(a - b)
-        return np.maximum(ratio - self.anyone.log_density(a) - self.anyone.log_density(b), _WORST)
+    def link(self, nodes: Nodes, source: np.ndarray, target: np.ndarray, frames: int) -> np.ndarray:
+        """The log-density of the targets' (n, k) looks, given those of their sources (n,)."""
+        change = less(nodes.looks.take(target, 0), nodes.looks.take(source, 0))
+        stretch = frames**0.35
+        return self.change.log_density(change / stretch) - len(self.names) * log(stretch)
+
+    def division(self, nodes: Nodes, family: np.ndarray) -> np.ndarray:
+        """The same for the daughters. `family` has rows of mothers, first and second daughters."""
+        mother, a, b = nodes.looks.take(family, 0)
+        density = self.inheritance.log_density((a + b) / 2 - mother)
+        return density + self.asymmetry.log_density(a - b)
 
     def refitted(self, nodes: Nodes, solution: Solution) -> "Appearance":
         looks = nodes.looks

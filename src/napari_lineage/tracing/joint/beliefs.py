@@ -4,12 +4,14 @@ Each node tells each link the odds of that link as everything on its own side se
 link's probability follows from the two messages, so it takes in all that competes with it.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from napari_lineage.compiled import borrowing
 from napari_lineage.monitor import Monitor
+from napari_lineage.parallel import in_parallel
 from napari_lineage.tracing.joint.grid import grouped
 from napari_lineage.tracing.joint.problem import Problem
 from napari_lineage.tracing.joint.solution import Solution
@@ -18,7 +20,7 @@ _SWEEPS = 4
 _TOLERANCE = 1.1  # a message that changes by a smaller factor wakes nobody
 _NOTHING, _TINY, _HUGE = 1e-100, 1e-18, 1e18
 _SLIGHT = 1e-3  # odds of a link, below which news of it can wait
-_NODES_AT_ONCE = 100_000
+_NODES_AT_ONCE = 30_000
 
 
 class Messages(NamedTuple):
@@ -51,15 +53,18 @@ class Beliefs(NamedTuple):
 def solve(problem: Problem, monitor: Monitor) -> tuple[Solution, Beliefs]:
     count = len(problem.t)
     messages = _first_messages(problem)
-    blocks = [np.arange(i, min(i + _NODES_AT_ONCE, count)) for i in range(0, count, _NODES_AT_ONCE)]
-    for block in ([*blocks, *(block[::-1].copy() for block in reversed(blocks))]) * _SWEEPS:
-        monitor.check()
-        _sweep(problem, messages, block)
+    blocks = _blocks(problem)
+
+    def own_scratch() -> Messages:
+        return messages._replace(through=messages.through.copy())
+
+    forward, back = blocks, [block[::-1].copy() for block in blocks]
+    # Blocks that are not neighbours share no message, so every other one can be swept at once.
+    for apart in (forward[::2], forward[1::2], back[1::2], back[::2]) * _SWEEPS:
+        in_parallel(lambda block: _sweep(problem, own_scratch(), block), apart, monitor)
     cell, start, end, division = np.empty((4, count), np.float32)
     beliefs = Beliefs(cell, start, end, division, np.empty(problem.targets.shape, np.float32))
-    for block in blocks:
-        monitor.check()
-        _read_beliefs(problem, messages, beliefs, block)
+    in_parallel(lambda rows: _read_beliefs(problem, own_scratch(), beliefs, rows), blocks, monitor)
 
     solution = Solution.empty(count)
     # Frame by frame, so that each choice follows from those before it; the clearest first.
@@ -85,6 +90,16 @@ def explain_false_nodes(problem: Problem, solution: Solution) -> None:
     )
     sides = sides[np.argsort(weight[sides], kind="stable")]
     host[node[sides]] = other[sides]
+
+
+def _blocks(problem: Problem) -> list[np.ndarray]:
+    """Runs of whole frames, each so long that no link passes over it."""
+    t, edges, furthest = problem.t, [0], 0
+    while edges[-1] < len(t):
+        last = min(max(edges[-1] + _NODES_AT_ONCE, furthest), len(t) - 1)
+        edges.append(int(t.searchsorted(t[last], "right")))
+        furthest = int(problem.targets[edges[-2] : edges[-1]].max())
+    return [np.arange(first, end) for first, end in pairwise(edges)]
 
 
 def _first_messages(problem: Problem) -> Messages:
@@ -176,7 +191,8 @@ def _update(p: Problem, m: Messages, node: int) -> None:
         news = _send(m.backward, link, way_out * as_cell / without) and matters
         if is_trail:
             news |= _send(m.trail_backward, link // slots, p.trail[node] * trailing / without)
-        m.awake[link // slots] |= news
+        if news:  # never written back unchanged, which could undo another thread's news
+            m.awake[link // slots] = True
     for slot in range(slots):
         link, target = node * slots + slot, p.targets[node, slot]
         if target >= 0:
@@ -192,7 +208,8 @@ def _update(p: Problem, m: Messages, node: int) -> None:
                 news |= _send(
                     m.trail_forward, target, p.trail[target] * (fresh + trailed) / without
                 )
-            m.awake[target] |= news
+            if news:
+                m.awake[target] = True
     for i in range(m.sides_start[node], m.sides_start[node + 1]):
         side = m.sides[i]
         pair, mine = side >> 1, side & 1

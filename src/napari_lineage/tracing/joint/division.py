@@ -13,6 +13,7 @@ from napari_lineage.tracing.joint.motion import LEAST_SCALE, Motion, along_axis
 from napari_lineage.tracing.joint.nodes import Nodes
 from napari_lineage.tracing.joint.solution import Solution
 from napari_lineage.tracing.joint.student import Student
+from napari_lineage.tracing.joint.vectors import scaled
 
 _MITOSIS_EDGES = np.array([0.03, 0.1, 0.3, 0.6])
 _MITOSIS_LEVELS = np.array([0.02, 0.06, 0.2, 0.45, 0.8])
@@ -55,16 +56,16 @@ class Division:
         return (odds / (1 + odds)).astype(np.float32)
 
     def log_density(
-        self, nodes: Nodes, family: np.ndarray, offsets: np.ndarray, blur: np.ndarray
+        self, nodes: Nodes, mothers: np.ndarray, offsets: np.ndarray, blur: np.ndarray
     ) -> np.ndarray:
         """Of the daughters' places.
 
-        `family` has rows of mothers, first and second daughters. `offsets` (n, 2, 2) lead from
-        where the mother was expected to the daughters; `blur` is their variance after a gap.
+        `offsets` (n, 2, 2) lead from where each mother was expected to her daughters; `blur` is
+        their variance after a gap.
         """
-        middle, distance, lengthwise = _geometry(nodes, family[0], offsets)
+        middle, distance, lengthwise = _geometry(nodes, mothers, offsets)
         stretch = np.sqrt(1 + blur / (4 * self.midpoint.scale**2))
-        density = self.midpoint.log_density(middle / stretch[:, None]) - 2 * np.log(stretch)
+        density = self.midpoint.log_density(scaled(middle, 1 / stretch)) - 2 * np.log(stretch)
         usual, spread = self.log_distance.mean.item(), self.log_distance.scale
         blurred = blur / np.exp(2 * usual).item()
         widening = np.sqrt(1 + blurred / (1 + 3 * blurred) / spread**2)
@@ -74,9 +75,13 @@ class Division:
         density -= np.log(np.pi * distance**2 * widening)
         if nodes.angle is not None:
             density += np.log(1 - self.alignment + self.alignment * _aligned(lengthwise))
-        if nodes.mitosis is not None:
-            density += np.log(self.daughter_odds)[_levels(nodes.mitosis[family[1:]])].mean(0)
         return density
+
+    def as_daughter(self, nodes: Nodes) -> np.ndarray:
+        """What each node's mitosis score adds to the log-weight of its own birth."""
+        if nodes.mitosis is None:
+            return np.zeros(len(nodes), np.float32)
+        return np.log(self.daughter_odds, dtype=np.float32)[_levels(nodes.mitosis)] / 2
 
     def refitted(
         self, nodes: Nodes, history: History, solution: Solution, motion: Motion

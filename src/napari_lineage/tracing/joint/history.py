@@ -9,6 +9,7 @@ from napari_lineage.tracing.joint.nodes import Nodes
 from napari_lineage.tracing.joint.solution import Solution
 
 _RATES = (0.6, 0.15)  # a quick and a slow running mean of the velocity
+_AXES = np.tile(np.eye(2, dtype=np.float32), (len(_RATES), 1))
 _SURPRISE_RATE = 0.25
 _LINGERING = 0.7  # sisters may stay unresolved for some frames after their mother was round
 
@@ -18,6 +19,12 @@ class Trend(NamedTuple):
 
     velocity: np.ndarray  # (n, rates, 2), per frame
     surprise: np.ndarray  # mean size of the recent changes of velocity; 1 is usual
+
+    def mixed(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """These nodes' velocities, summed with a weight for each rate."""
+        mixing = np.repeat(weights, 2).astype(np.float32)[:, None] * _AXES
+        flat = self.velocity.take(rows, 0).reshape(-1, len(mixing))
+        return np.dot(flat, mixing).reshape(*rows.shape, 2)
 
 
 class History(NamedTuple):

@@ -8,9 +8,11 @@ from napari_lineage.tracing.joint.costs import Costs
 from napari_lineage.tracing.joint.grid import nearest
 from napari_lineage.tracing.joint.history import History
 from napari_lineage.tracing.joint.nodes import Nodes
+from napari_lineage.tracing.joint.vectors import less, scaled
 
 _SLOTS = (7, 3, 2, 2)  # candidates after each hop; one after any more hops
 _LONGEST_SPAN = 30  # frames, blank ones included
+_WORST_LOOK = -7.0  # log-ratio; one bad measurement must not break a track
 _UNLIKELY = 1e-4  # divisions whose gaps and midpoint alone make them so rare are not weighed
 
 
@@ -35,11 +37,14 @@ class Links:
                 if later - t <= _LONGEST_SPAN:
                     self.span[t, hop] = later - t
                     self.unseen[t, hop] = costs.presence.gap(misses[t + 1 : later])
-        steps = [costs.motion.over(frames) for frames in range(1, self.span.max())]
+        self._steps = [costs.motion.over(frames) for frames in range(1, self.span.max() + 1)]
+        steps = self._steps[:-1]
         self._retreat = np.array(
             [0, *(min(s.coefficients.sum(), 2 * s.coefficients[3:].sum()) for s in steps)],
             np.float32,
         )
+        self._commonness = costs.appearance.commonness(nodes)
+        self._as_daughter = costs.division.as_daughter(nodes)
         self._hidden = costs.presence.hidden(nodes)
         self._blur = np.array([0, *(2 * step.noise.scale**2 for step in steps)], np.float32)
 
@@ -66,9 +71,9 @@ class Links:
         targets, log_density = np.full(spans.shape, -1, np.int32), np.zeros(spans.shape, np.float32)
         for hop in range(1, self.hops[-1] + 1):
             first, last = np.searchsorted(self.hops, [hop, hop + 1])
-            for span in set(spans[:, first].tolist()) - {0}:
+            for span in np.flatnonzero(np.bincount(spans[:, first])[1:]) + 1:
                 these = spans[:, first] == span
-                source, step = rows[these], self.costs.motion.over(span)
+                source, step = rows[these], self._steps[span - 1]
                 here = nodes.position.take(source, 0)
                 expected = here + step.expected(history, source)
                 target = nearest(nodes.grid, nodes.t[source] + span, expected, last - first)[0]
@@ -78,9 +83,10 @@ class Links:
                         > reach * span
                     ] = -1
                 targets[these, first:last] = target
-                log_density[these, first:last] = step.log_density(
-                    nodes, history, source, target, expected
-                ) + self.costs.appearance.link(nodes, source, target, span)
+                look = self.costs.appearance.link(nodes, source, target, int(span))
+                look = np.maximum(look - self._commonness.take(target), _WORST_LOOK)
+                place = step.log_density(nodes, history, source, target, expected)
+                log_density[these, first:last] = place + look
         return targets, np.exp(log_density)
 
     def _divisions(
@@ -91,9 +97,9 @@ class Links:
         start = nodes.position[rows] + costs.motion.steps[0].expected(self.history, rows)
         # A daughter that is first seen after a gap is taken back to where she was born.
         missed = np.maximum(span - 1, 0)
-        velocity = self.history.future.velocity.take(targets, 0).mean(2)
-        offset = costs.motion.steps[0].taken_back(nodes, self.history, targets) - start[:, None]
-        offset -= self._retreat[missed][..., None] * velocity
+        velocity = self.history.future.mixed(targets, np.full(2, 0.5))
+        offset = less(costs.motion.steps[0].taken_back(nodes, self.history, targets), start)
+        offset -= scaled(velocity, self._retreat[missed])
         blur = self._blur[missed]
         blur = blur[:, first] + blur[:, second]
         place = offset.view(np.complex64)[..., 0]
@@ -101,12 +107,15 @@ class Links:
         weights = unseen[:, first] * unseen[:, second]
         off /= 4 * costs.division.midpoint.scale**2 + blur
         weights *= weights > _UNLIKELY * (1 + np.minimum(off, 1e6) / 3) ** 2.5
-        i, pair = np.nonzero(weights)
-        slots = i[:, None] * len(self.hops) + self.options[len(self.hops) + pair]
-        family = np.vstack([rows[i], targets.take(slots).T])
-        offsets = offset.reshape(-1, 2).take(slots, 0)
-        log_weights = costs.division.log_density(nodes, family, offsets, blur[i, pair])
-        weights[i, pair] *= np.exp(log_weights + costs.appearance.division(nodes, *family))
+        likely = np.flatnonzero(weights > 0)
+        i, pair = np.divmod(likely, len(first))
+        slots = i * len(self.hops) + np.array([first.take(pair), second.take(pair)])
+        daughters, offsets = targets.take(slots), offset.reshape(-1, 2).take(slots.T, 0)
+        look = costs.appearance.division(nodes, np.vstack([rows.take(i), daughters]))
+        look = np.maximum(look - self._commonness.take(daughters).sum(0), _WORST_LOOK)
+        places = costs.division.log_density(nodes, rows.take(i), offsets, blur.take(likely))
+        log_weights = places + look + self._as_daughter.take(daughters).sum(0)
+        weights.put(likely, weights.take(likely) * np.exp(log_weights))
         return weights
 
 

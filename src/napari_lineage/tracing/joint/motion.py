@@ -5,6 +5,7 @@ past and future, plus Student noise that is wider for tracks that have been erra
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -15,6 +16,7 @@ from napari_lineage.tracing.joint.history import History
 from napari_lineage.tracing.joint.nodes import Nodes
 from napari_lineage.tracing.joint.solution import Solution
 from napari_lineage.tracing.joint.student import Student
+from napari_lineage.tracing.joint.vectors import less, scaled
 
 SPANS = 4  # steps over more frames are extrapolated from the longest
 _JUMP = 3.0
@@ -37,9 +39,8 @@ class Step:
         return replace(self, coefficients=self.coefficients * factor, noise=noise)
 
     def expected(self, history: History, source: np.ndarray) -> np.ndarray:
-        flow, quick, slow = self.coefficients[:3].astype(np.float32)
-        velocity = history.past.velocity.take(source, 0)
-        return flow * history.flow.take(source, 0) + quick * velocity[:, 0] + slow * velocity[:, 1]
+        flow = np.float32(self.coefficients[0]) * history.flow.take(source, 0)
+        return flow + history.past.mixed(source, self.coefficients[1:3])
 
     def residual(
         self,
@@ -50,17 +51,11 @@ class Step:
         start: np.ndarray,
     ) -> np.ndarray:
         """For sources (n,), where they are expected to `start` from, and their targets (n, k)."""
-        return along_axis(nodes, source, self.taken_back(nodes, history, target) - start[:, None])
+        return along_axis(nodes, source, less(self.taken_back(nodes, history, target), start))
 
     def taken_back(self, nodes: Nodes, history: History, target: np.ndarray) -> np.ndarray:
         """The targets' places, less the part of the step that their own future explains."""
-        quick, slow = self.coefficients[3:].astype(np.float32)
-        velocity = history.future.velocity.take(target, 0)
-        return (
-            nodes.position.take(target, 0)
-            - quick * velocity[..., 0, :]
-            - slow * velocity[..., 1, :]
-        )
+        return nodes.position.take(target, 0) - history.future.mixed(target, self.coefficients[3:])
 
     def log_density(
         self,
@@ -71,16 +66,17 @@ class Step:
         start: np.ndarray,
     ) -> np.ndarray:
         log_scale = self.excitability * _log_surprise(history, source, target)
-        residual = (
-            self.residual(nodes, history, source, target, start) * np.exp(-log_scale)[..., None]
-        )
+        residual = scaled(self.residual(nodes, history, source, target, start), np.exp(-log_scale))
         return np.log(sum(self._steady_and_jumping(residual)) + 1e-30) - 2 * log_scale
 
+    @cached_property
+    def _jump(self) -> Student:
+        return Student.round(_JUMP * self.noise.scale, 2)
+
     def _steady_and_jumping(self, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        jump = Student.round(_JUMP * self.noise.scale, 2)
         return (
             (1 - self.jumps) * np.exp(self.noise.log_density(residual)),
-            self.jumps * np.exp(jump.log_density(residual)),
+            self.jumps * np.exp(self._jump.log_density(residual)),
         )
 
     def refitted(
@@ -161,7 +157,7 @@ def along_axis(nodes: Nodes, source: np.ndarray, vectors: np.ndarray) -> np.ndar
 
 
 def _log_surprise(history: History, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    both = history.past.surprise[source, None] + history.future.surprise[target]
+    both = history.past.surprise[source, None] + history.future.surprise.take(target)
     return np.log(0.45 * both + 0.1)
 
 

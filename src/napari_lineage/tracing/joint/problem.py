@@ -6,6 +6,7 @@ import numpy as np
 
 from napari_lineage.compiled import compiled
 from napari_lineage.monitor import Monitor
+from napari_lineage.parallel import in_parallel
 from napari_lineage.tracing.joint.clutter import DUPLICATE_REACH
 from napari_lineage.tracing.joint.costs import Costs
 from napari_lineage.tracing.joint.history import History
@@ -27,8 +28,8 @@ class Problem(NamedTuple):
     """Weights of the events. An explanation's weight is their product.
 
     A node is a cell, or false: a stray, a duplicate of a cell or the trail of a false node.
-    A cell either starts or is some
-    other cell's target, and either ends or takes one of its options: a target, or two.
+    A cell either starts or is some other cell's target, and either ends or takes one of its
+    options: a target, or two.
     """
 
     t: np.ndarray
@@ -54,12 +55,14 @@ def build_problem(
     links = Links(nodes, history, costs, misses, gap)
     targets = np.empty((len(nodes), len(links.hops)), np.int32)
     weights = np.empty((len(nodes), len(links.options)), np.float32)
-    for first in range(0, len(nodes), _ROWS_AT_ONCE):
-        monitor.check()
-        rows = np.arange(first, min(first + _ROWS_AT_ONCE, len(nodes)))
-        targets[rows], going_on = links.weigh(rows, reach)
-        weights[rows] = going_on * np.maximum(1 - end[rows, None], 0.05)
-    _drop_negligible(targets, links.options, weights, start, end)
+
+    def weigh(first: int) -> None:
+        part = slice(first, min(first + _ROWS_AT_ONCE, len(nodes)))
+        targets[part], going_on = links.weigh(np.arange(part.start, part.stop), reach)
+        weights[part] = going_on * np.maximum(1 - end[part, None], 0.05).astype(np.float32)
+        _drop_negligible(targets[part], links.options, weights[part], start, end[part])
+
+    in_parallel(weigh, range(0, len(nodes), _ROWS_AT_ONCE), monitor)
     stray = costs.clutter.stray_odds(nodes) * density
     close = _close_pairs(nodes, costs)
     false = stray + np.bincount(close.nodes.ravel(), close.duplicate.ravel(), len(nodes))

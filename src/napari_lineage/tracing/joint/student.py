@@ -25,21 +25,26 @@ class Student:
 
     @cached_property
     def _whitening(self) -> np.ndarray:
-        return np.linalg.inv(np.linalg.cholesky(self.scatter)).T.astype(np.float32)
+        return np.linalg.inv(np.linalg.cholesky(self.scatter)).astype(np.float32)
+
+    @cached_property
+    def _log_peak(self) -> float:
+        d, freedom = len(self.mean), self.freedom
+        peak = lgamma((freedom + d) / 2) - lgamma(freedom / 2) - d / 2 * log(freedom * pi)
+        return peak + float(np.log(np.diag(self._whitening)).sum())
 
     def _distances(self, values: np.ndarray) -> np.ndarray:
-        flat = values.reshape(-1, len(self.mean)) - self.mean.astype(np.float32)
-        white = np.dot(flat, self._whitening)
-        return np.einsum("ij,ij->i", white, white).reshape(values.shape[:-1])
+        # One row for each dimension, since NumPy is slow along a short last axis.
+        white = np.dot(self._whitening, values.reshape(-1, len(self.mean)).T)
+        white -= np.dot(self._whitening, self.mean.astype(np.float32))[:, None]
+        return np.square(white, white).sum(0).reshape(values.shape[:-1])
 
     def log_density(self, values: np.ndarray) -> np.ndarray:
         """For values of shape (..., d)."""
         d, freedom = len(self.mean), self.freedom
         if not d:
             return np.zeros(values.shape[:-1], np.float32)
-        peak = lgamma((freedom + d) / 2) - lgamma(freedom / 2) - d / 2 * log(freedom * pi)
-        peak += float(np.log(np.diag(self._whitening)).sum())
-        return peak - (freedom + d) / 2 * np.log(1 + self._distances(values) / freedom)
+        return self._log_peak - (freedom + d) / 2 * np.log(1 + self._distances(values) / freedom)
 
     def refitted(
         self, samples: np.ndarray, *, trust: float = 5.0, floor: float = 0.0, centred: bool = False
