@@ -6,6 +6,7 @@ from napari_lineage.lineage.forest import Basis, Forest
 from napari_lineage.lineage.lineage import Lineage
 from napari_lineage.lineage.marks import SEPARATORS, texts_by_tree
 from napari_lineage.lineage.records import (
+    ADDED,
     CHILDREN,
     CONFIRMED,
     CUES,
@@ -14,6 +15,7 @@ from napari_lineage.lineage.records import (
     KEPT,
     PARENT,
     PROBABILITIES,
+    SHAPE,
     blank_records,
 )
 
@@ -41,7 +43,8 @@ def lineage_of(forest: Forest) -> Lineage:
     """Its rows are the forest's living rows, in their order. Empty columns are left out."""
     rows = np.flatnonzero(forest.alive)
     new_row = np.where(forest.alive, np.cumsum(forest.alive) - 1, -1)
-    shape = {name: getattr(forest, name)[rows] for name in ("area", "elongation", "angle")}
+    placed = forest.origin[rows] == ADDED  # what was measured elsewhere does not hold there
+    shape = {name: np.where(placed, np.nan, getattr(forest, name)[rows]) for name in SHAPE}
     numbers = probabilities(forest, rows) | shape
     columns = {name: values for name, values in numbers.items() if not np.isnan(values).all()}
     if "runner_up_probability" in columns:

@@ -173,6 +173,8 @@ def split(draft: Draft, row: int) -> int:
     draft.pin(row, KEPT)
     if len(others := duplicates_of(forest, [row])):
         return accept(draft, int(others[forest.score[others].argmax()]))
+    halves = {name: getattr(forest, name)[row] / 2 for name in ("area", "mass")}
+    draft.set(row, **halves)  # they were measured on both
     beside = forest.yx(row) + np.array([0, 0.6 * forest.basis.cell_size])
     if forest.basis.shape and beside[1] > forest.basis.shape[2] - 1:
         beside[1] = max(2 * forest.x[row] - beside[1], 0)

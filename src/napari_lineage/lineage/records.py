@@ -13,6 +13,7 @@ CHILDREN = 8  # it has just these children; they then have PARENT
 CONFIRMED = KEPT | PARENT
 
 CUES = ("mitosis", "area", "mass", "elongation", "angle")
+SHAPE = ("area", "elongation", "angle")  # the cues that a lineage passes on
 PROBABILITIES = tuple(
     f"{event}_probability" for event in ("cell", "link", "division", "end", "runner_up")
 )

@@ -4,6 +4,8 @@ import numpy as np
 
 from napari_lineage.lineage.forest import Forest, Patch
 from napari_lineage.lineage.records import CONFIRMED
+from napari_lineage.monitor import Monitor
+from napari_lineage.parallel import in_parallel
 from napari_lineage.proofreading.signs import Setting, close_line, signs
 
 # Errors for each unit of a sign, fitted to simulations by scripts/fit_risk.py.
@@ -40,6 +42,7 @@ _STAKES, _HALF_OUT_STAKE = {"division": 6.0, "cell at the border": 0.2}, 0.25
 SPAN = 3  # links on either side that one look takes in
 _FADING = (0.9, 0.75, 0.5)  # how well it takes them in
 _LEFT_AFTER_A_LOOK = 0.2  # of the errors expected beside a confirmed cell
+_ROWS_AT_ONCE = 50_000
 
 
 def expected_errors(forest: Forest) -> float:
@@ -61,8 +64,9 @@ class Risk:
         self.hosted, self.errors, self.worth, self.gain = np.zeros((4, len(forest.t)), np.float32)
         self.ignored = np.zeros(len(forest.t), bool)
         self._count_hosted(forest.host, forest.pins, forest.cell_probability, 1)
-        rows = np.arange(forest.size)
-        self._assess(rows, rows)
+        blocks = np.array_split(np.arange(forest.size), forest.size // _ROWS_AT_ONCE + 1)
+        for step in (self._weigh, self._spread):
+            in_parallel(step, blocks, Monitor())
 
     @property
     def total(self) -> float:
@@ -101,6 +105,10 @@ class Risk:
         np.add.at(self.hosted, host[guests], sign * np.nan_to_num(probability[guests]))
 
     def _assess(self, rows: np.ndarray, around: np.ndarray) -> None:
+        self._weigh(rows)
+        self._spread(around)
+
+    def _weigh(self, rows: np.ndarray) -> None:
         forest = self.forest
         confirmed = (forest.pins[close_line(forest, rows)] & CONFIRMED == CONFIRMED).any(0)
         shares, left = self.shares(rows), np.where(confirmed, _LEFT_AFTER_A_LOOK, 1)
@@ -109,7 +117,9 @@ class Risk:
         half_out = self.setting.at_border(forest, rows, 0.5)
         stake = np.where(half_out, _HALF_OUT_STAKE, 1) * ~self.ignored[rows]
         self.worth[rows] = left * stake * sum(shares.values())
-        self.gain[around] = along_tracks(forest, self.worth, around)
+
+    def _spread(self, rows: np.ndarray) -> None:
+        self.gain[rows] = along_tracks(self.forest, self.worth, rows)
 
 
 def along_tracks(forest: Forest, values: np.ndarray, rows: np.ndarray) -> np.ndarray:

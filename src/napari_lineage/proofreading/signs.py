@@ -9,9 +9,12 @@ from napari_lineage.lineage.conversion import probabilities
 from napari_lineage.lineage.forest import Forest
 from napari_lineage.lineage.records import CHILDREN, KEPT, PARENT
 from napari_lineage.matching import spacetime
+from napari_lineage.monitor import Monitor
+from napari_lineage.parallel import in_parallel
 
 _FEWEST_CYCLES = 5
 _SHORT_CYCLE = 0.5  # of the median cycle
+_CELLS_AT_ONCE = 20_000
 
 
 @dataclass(eq=False)
@@ -36,9 +39,7 @@ class Setting:
         t, yx, closeness = forest.t[cells], forest.yx(cells), np.zeros(forest.size + 1, np.float32)
         if not len(cells):
             return cls((0, 0), np.zeros((2, 2)), 0, closeness)
-        places = spacetime(t, yx, size)
-        tree = KDTree(places, balanced_tree=False, compact_nodes=False)
-        apart = tree.query(places, [2], distance_upper_bound=1.5 * size)[0][:, 0]
+        apart = _to_neighbours(t, yx, 1.5 * size)
         closeness[cells] = np.maximum(1 - apart / (1.5 * size), 0)
         shape = forest.basis.shape
         field = [(0, 0), np.subtract(shape[1:], 1)] if shape else [yx.min(0), yx.max(0)]
@@ -52,6 +53,20 @@ class Setting:
         y, x, ((top, left), (bottom, right)) = forest.y[rows], forest.x[rows], self.field
         inside = np.minimum(np.minimum(y - top, bottom - y), np.minimum(x - left, right - x))
         return inside < cell_sizes * forest.basis.cell_size
+
+
+def _to_neighbours(t: np.ndarray, yx: np.ndarray, reach: float) -> np.ndarray:
+    """The distance from each cell to the next in its frame; infinite beyond `reach`."""
+    order, apart = np.argsort(t, kind="stable"), np.empty(len(t))
+    cuts = np.unique(t[order].searchsorted(t[order[::_CELLS_AT_ONCE]]))[1:]
+
+    def measure(rows: np.ndarray) -> None:
+        places = spacetime(t[rows], yx[rows], reach)
+        tree = KDTree(places, balanced_tree=False, compact_nodes=False)
+        apart[rows] = tree.query(places, [2], distance_upper_bound=reach)[0][:, 0]
+
+    in_parallel(measure, np.split(order, cuts), Monitor())
+    return apart
 
 
 def cycle_lengths(forest: Forest, rows: np.ndarray) -> np.ndarray:

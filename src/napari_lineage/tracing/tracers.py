@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_lineage.errors import LineageError
 from napari_lineage.lineage import Detections, Lineage
+from napari_lineage.lineage.records import SHAPE
 from napari_lineage.monitor import Monitor
 from napari_lineage.settings import TracingSettings
 from napari_lineage.tracing.annotations import pins_from
@@ -72,7 +73,7 @@ def _with_shapes(result: Tracing) -> Lineage:
     rows = np.argsort(found.score, kind="stable")
     best = np.full(len(lineage) + 1, -1)
     best[result.cell[rows]] = rows
-    names = [name for name in ("area", "elongation", "angle") if name in found.cues]
+    names = [name for name in SHAPE if name in found.cues]
     shapes = {name: np.append(found.cues[name], np.nan)[best[:-1]] for name in names}
     return replace(lineage, columns=shapes | lineage.columns)
 
