@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import napari_lineage as nl
 from napari_lineage.exchange import as_lineage
 from napari_lineage.files import replacing
+from napari_lineage.formats import tables
 from napari_lineage.formats.points_csv import read_detections
 from napari_lineage.formats.spreadsheet import unguarded, write_table
 from napari_lineage.settings import Calibration
@@ -30,12 +31,15 @@ def read(tmp_path, text, reader=as_lineage):
         CLEAN.replace(",", "\t"),
         "t,id,y,x,parent_id\n0,7,1.5,2,-1,,\n1,3,2.25,4,7,,,\n",
         CLEAN + "Total,1,3.75,6,6\n\nCounted on Monday\n",
+        "y;x;id;t;parent_id\n1,5;2;7;0;-1\n2,25;4;3;1;7\nTotal;6;;;\n",
         CLEAN.replace(",", ", ").replace("-1", "−1"),
         "Well B2, day 3\n\n" + CLEAN.replace("\n3", "\n,,,,\n\n3"),
         'Note,X (px),Y,Frame,Parent ID,ID\n"a, b",2,1.5,0.0,,7\n,4,2.25,1,7.0,3\n',
     ],
 )
-def test_tables_as_people_save_them(tmp_path, text):
+@pytest.mark.parametrize("at_once", [0, 1000])
+def test_tables_as_people_save_them(tmp_path, monkeypatch, text, at_once):
+    monkeypatch.setattr(tables, "_CELLS_AT_ONCE", at_once)
     lineage = read(tmp_path, text)
     assert (lineage.t.tolist(), lineage.parent.tolist()) == ([0, 1], [-1, 0])
     assert lineage.yx.tolist() == [[1.5, 2], [2.25, 4]]

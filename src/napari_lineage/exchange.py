@@ -186,7 +186,7 @@ def as_detections(
     if kinds.kind_to_read(path) is kinds.TABLE:
         from napari_lineage.formats.points_csv import read_detections
 
-        return read_detections(path, calibration)
+        return read_detections(path, calibration, monitor)
     contents = load(path, calibration, monitor=monitor)
     if contents.unscaled:
         raise needs_pixel_size(path.name)

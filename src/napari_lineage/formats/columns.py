@@ -33,6 +33,7 @@ class Columns:
     ) -> None:
         self.name, self.headings = name, dict(headings or {})
         self._cells, self._row_word, self._decimal_comma = cells, row_word, decimal_comma
+        self._keys: dict[str, pd.Index] = {}
 
     def __len__(self) -> int:
         return len(self._cells)
@@ -45,7 +46,7 @@ class Columns:
         return self.headings[role].unit if role in self.headings else ""
 
     def keep(self, rows: np.ndarray) -> None:
-        self._cells = self._cells[rows]
+        self._cells, self._keys = self._cells[rows], {}
 
     def numbers(self, role: str, *, blank: float | None = None) -> np.ndarray:
         """`blank` stands for an empty cell; without it, one is a fault."""
@@ -91,11 +92,26 @@ class Columns:
 
     def texts(self, role: str) -> np.ndarray:
         """`str` objects; "" for an empty cell."""
-        codes, distinct = pd.factorize(self._cells[role])
-        return np.array([*(str(text).strip() for text in distinct), ""], object)[codes]
+        distinct, codes = self.coded_texts(role)
+        return distinct[codes]
+
+    def coded_texts(self, role: str) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct texts, and which of them each row has."""
+        codes, values = pd.factorize(self._cells[role])
+        texts = np.array([*(self._as_typed(str(value).strip()) for value in values), ""], object)
+        merged, distinct = pd.factorize(texts)
+        return distinct, merged[codes]
+
+    def _as_typed(self, text: str) -> str:
+        return text
 
     def keys(self, role: str) -> pd.Index:
         """Ids, which may be numbers or names. 7, 07 and 7.0 are one id, and NaN is none."""
+        if role not in self._keys:  # an index keeps the hash table that it has built
+            self._keys[role] = self._read_keys(role)
+        return self._keys[role]
+
+    def _read_keys(self, role: str) -> pd.Index:
         column = self._cells[role]
         if pd.api.types.is_numeric_dtype(column):
             return pd.Index(column)

@@ -15,6 +15,7 @@ Segments: TypeAlias = Callable[[int], np.ndarray]  # gives a frame's label image
 Shape: TypeAlias = tuple[int, int, int]
 
 MOST_CELLS = 20_000_000
+_ALL = slice(None)
 _RADIUS = 5.0  # pixels, of a cell that has no area
 
 
@@ -57,8 +58,8 @@ class Contents:
         height, width = (lineage.yx + self.radii()[:, None]).max(0, initial=0)
         return frames, int(height) + 2, int(width) + 2
 
-    def radii(self) -> np.ndarray:
-        area = self.lineage.columns.get("area", np.zeros(len(self.lineage)))
+    def radii(self, rows: np.ndarray | slice = _ALL) -> np.ndarray:
+        area = self.lineage.columns.get("area", np.broadcast_to(0.0, len(self.lineage)))[rows]
         return np.sqrt(np.where(area > 0, area / np.pi, _RADIUS**2))
 
 

@@ -39,8 +39,7 @@ def read(
     if "SPOT_SOURCE_ID" in map(str.upper, find_header(spots, EDGE_ROLES).texts):
         raise LineageError(f"{path.name} has links but no cells. {_SAVE_THE_EDGES}")
     chosen = chosen or ColumnMap()
-    table = Table(spots, ("t", "y", "x"), ROLES, chosen)
-    monitor.check()
+    table = Table(spots, ("t", "y", "x"), ROLES, chosen, monitor)
     across = table.headings.get("x") or table.headings["x_length"]
     trackmate = across.plain == "position_x" and "id" in table
     if trackmate and not across.unit and known.pixel_size not in (None, 1):
@@ -49,7 +48,7 @@ def read(
             "in the headings, as in 'POSITION_X (µm)'."
         )
     if trackmate and edges:
-        return linked_spots(table, Table(edges, EDGE_ROLES), known)
+        return linked_spots(table, Table(edges, EDGE_ROLES, monitor=monitor), known)
     cells = places_in(table, known, chosen.first_frame)
     links, remark = _links(table, cells.lineage.t, _SAVE_THE_EDGES if trackmate else "")
     if not len(links) and "score" in table:  # detections, whose scores a tracer can use

@@ -32,13 +32,13 @@ def with_marks(lineage: Lineage, table: Columns) -> Lineage:
     if "runner_up_id" in table and "id" in table and table.keys("id").is_unique:
         columns["runner_up_id"] = table.keys("id").get_indexer(table.keys("runner_up_id"))
     if "detected" in table:
-        columns["detected"] = _numbered(table.texts("detected"), _NO) < 0
+        columns["detected"] = _numbered(table, "detected", _NO) < 0
     if "confirmed" in table:
-        columns["confirmed"] = _numbered(table.texts("confirmed"), _YES) >= 0
+        columns["confirmed"] = _numbered(table, "confirmed", _YES) >= 0
     if "fate" in table:
-        columns["fate"] = np.maximum(_numbered(table.texts("fate"), FATES), 0).astype(np.uint8)
+        columns["fate"] = np.maximum(_numbered(table, "fate", FATES), 0).astype(np.uint8)
     for role in filter(table.__contains__, TEXTS):
-        if (texts := _by_tree(lineage, table.texts(role))) is not None:
+        if (texts := _by_tree(lineage, *table.coded_texts(role))) is not None:
             columns[role] = texts
     return replace(lineage, columns=columns)
 
@@ -50,19 +50,19 @@ def written_columns(lineage: Lineage) -> dict[str, np.ndarray]:
     return lineage.columns | {"fate": np.array(FATES, object)[lineage.columns["fate"]]}
 
 
-def _numbered(texts: np.ndarray, words: tuple[str, ...]) -> np.ndarray:
-    codes, distinct = pd.factorize(texts)
+def _numbered(table: Columns, role: str, words: tuple[str, ...]) -> np.ndarray:
+    distinct, codes = table.coded_texts(role)
     return pd.Index(words).get_indexer([text.lower() for text in distinct])[codes]
 
 
-def _by_tree(lineage: Lineage, texts: np.ndarray) -> np.ndarray | None:
+def _by_tree(lineage: Lineage, distinct: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
     """Each tree's earliest text. None if the texts change from row to row, as spots' labels do."""
-    given = texts != ""
+    given = (distinct != "")[codes]
     pairs = np.flatnonzero(given & given[lineage.parent] & (lineage.parent >= 0))
-    if not given.any() or np.sum(texts[pairs] != texts[lineage.parent[pairs]]) > len(pairs) / 2:
+    if not given.any() or np.sum(codes[pairs] != codes[lineage.parent[pairs]]) > len(pairs) / 2:
         return None
     rows = np.flatnonzero(given)
     rows = rows[np.argsort(-lineage.t[rows], kind="stable")]
-    of_tree = np.full(lineage.tree.max() + 1, "", object)
-    of_tree[lineage.tree[rows]] = texts[rows]
-    return of_tree[lineage.tree]
+    of_tree = np.full(lineage.tree.max() + 1, -1)
+    of_tree[lineage.tree[rows]] = codes[rows]
+    return np.append(distinct, "")[of_tree][lineage.tree]

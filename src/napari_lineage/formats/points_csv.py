@@ -10,11 +10,14 @@ from napari_lineage.formats.spreadsheet import write_table
 from napari_lineage.formats.tables import Table
 from napari_lineage.lineage import Detections
 from napari_lineage.lineage.detections import SIZE_CUES
+from napari_lineage.monitor import Monitor
 from napari_lineage.settings import Calibration
 
 
-def read_detections(path: Path, known: Calibration | None = None) -> Detections:
-    table = Table(path, ("t", "y", "x"), ("score", "mitosis", *SIZE_CUES))
+def read_detections(
+    path: Path, known: Calibration | None = None, monitor: Monitor | None = None
+) -> Detections:
+    table = Table(path, ("t", "y", "x"), ("score", "mitosis", *SIZE_CUES), monitor=monitor)
     cues = {name: table.numbers(name) for name in ("mitosis", *SIZE_CUES) if name in table}
     for name in cues.keys() & SIZE_CUES:
         table.refuse(cues[name] <= 0, f"needs a positive {name}")

@@ -1,13 +1,14 @@
 """Writing CSV in which users' text stays text."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_lineage.files import replacing
+from napari_lineage.formats.lines import LINES_AT_ONCE, lines, numbers, texts
 from napari_lineage.monitor import Monitor
 
 # A spreadsheet may start a cell after any of these, whichever separator we chose.
@@ -16,7 +17,6 @@ _FORMULA = r"(?=['\"\s]*[=+\-@])"
 _UNGUARDED = re.compile(_CELL_START + _FORMULA)
 _GUARDED = re.compile(_CELL_START + "'" + _FORMULA)
 _NEEDS_QUOTES = re.compile(r'^\s|\s$|[,;|"\t\r\n]')
-_ROWS_AT_ONCE = 10_000
 
 
 def write_table(
@@ -29,12 +29,13 @@ def write_table(
     """NaN is left empty. Text that a spreadsheet would run as a formula gets an apostrophe."""
     arrays = [np.asarray(values) for values in columns.values()]
     length, monitor = max(map(len, arrays), default=0), monitor or Monitor()
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(_guarded, columns)) + "\n")
-        for start in range(0, length, _ROWS_AT_ONCE):
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(f"{','.join(map(_guarded, columns))}\n".encode())
+        for start in range(0, length, LINES_AT_ONCE):
             monitor.step(f"Writing {path.name}", start, length)
-            cells = [_cells(values[start : start + _ROWS_AT_ONCE], decimals) for values in arrays]
-            file.write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
+            cells = [_cells(values[start : start + LINES_AT_ONCE], decimals) for values in arrays]
+            separated = [part for column in cells for part in (",", column)]
+            file.write(lines([*separated[1:], "\n"]))
 
 
 def unguarded(text: str) -> str:
@@ -42,21 +43,10 @@ def unguarded(text: str) -> str:
     return _GUARDED.sub(r"\1", text)
 
 
-def map_distinct(function: Callable[[str], str], values: np.ndarray) -> list[str]:
-    """Names repeat all through a tree, so each is worked on once."""
-    texts = values.tolist()
-    done = {text: function(text) for text in set(texts)}
-    return [done[text] for text in texts]
-
-
 def _guarded(value: object) -> str:
     text = "" if value is None or value != value else _UNGUARDED.sub(r"\1'", str(value))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _cells(values: np.ndarray, decimals: int) -> list[str]:
-    if values.dtype.kind in "biu":
-        return list(map(str, values.astype(int).tolist()))
-    if values.dtype.kind == "f":
-        return ["" if v != v else repr(v) for v in values.astype(float).round(decimals).tolist()]
-    return map_distinct(_guarded, values)
+def _cells(values: np.ndarray, decimals: int) -> np.ndarray:
+    return numbers(values, decimals) if values.dtype.kind in "biuf" else texts(values, _guarded)

@@ -2,18 +2,18 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from napari_lineage.errors import LineageError
 from napari_lineage.formats.columns import Columns
-from napari_lineage.formats.contents import MOST_CELLS, check_bytes, check_count
+from napari_lineage.formats.contents import check_bytes, check_count
 from napari_lineage.formats.headings import (
     CHOICES,
     ColumnMap,
@@ -23,7 +23,8 @@ from napari_lineage.formats.headings import (
     basic_role,
     heading,
 )
-from napari_lineage.formats.spreadsheet import map_distinct, unguarded
+from napari_lineage.formats.spreadsheet import unguarded
+from napari_lineage.monitor import Monitor
 from napari_lineage.movie.units import is_count, micrometres, minutes
 
 _SEPARATORS = ",;\t| "
@@ -31,21 +32,10 @@ _TOP_LINES, _LONGEST_LINE, _MOST_COLUMNS, _MOST_GIGABYTES = 60, 100_000, 2000, 4
 _FURTHER_HEADERS = 3  # TrackMate has names, short names and units below its keys
 _NUMBER = re.compile(r"[-+−]?[\d.,]*\d([eE][-+]?\d+)?")
 _SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|mean|average|median|sd|sem|std|min|max)[.:]?")
-_NO_NUMBER = [
-    "",
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "NaN",
-    "nan",
-    "None",
-    "none",
-    "null",
-    "NULL",
-    "<NA>",
-    "-",
-]
+_NO_NUMBER = {"", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan"}
+_NO_NUMBER |= {"None", "none", "null", "NULL"}
+_CELLS_AT_ONCE = 1_000_000
+_TOO_LONG = "too long"  # no role has a space
 _NUMERIC = {*CHOICES, "z", "score", "area", "mass", "elongation", "mitosis", "confidence"}
 _NUMERIC |= {"angle", "detected", "confirmed", "visibility"}
 
@@ -70,6 +60,7 @@ class Table(Columns):
         required: Sequence[str],
         optional: Sequence[str] = (),
         chosen: ColumnMap | None = None,
+        monitor: Monitor | None = None,
     ) -> None:
         chosen, header = chosen or ColumnMap(), find_header(path, required)
         claims = assign_roles(path.name, header.texts, header.units, chosen)
@@ -84,14 +75,16 @@ class Table(Columns):
             if len(rivals) > 1:
                 raise UnclearColumns(f"{path.name} has two columns for {role}. Remove one.")
         columns = {rivals[0][0]: rivals[0][1] for rivals in wanted.values()}
-        cells, too_long = _read_rows(path, header, columns)
+        cells = _read_rows(path, header, columns, monitor or Monitor())
+        too_long = cells.pop(_TOO_LONG).to_numpy(bool)
         filled = cells.notna().any(axis=1).to_numpy()
         headings = {found.role: found for found in columns.values()}
-        super().__init__(path.name, cells[filled], headings, decimal_comma=_decimal_comma(header))
+        cells = cells if filled.all() else cells[filled]
+        super().__init__(path.name, cells, headings, decimal_comma=_decimal_comma(header))
         self.refuse(too_long[filled], "has more values than the header")
 
-    def texts(self, role: str) -> np.ndarray:
-        return np.array(map_distinct(unguarded, super().texts(role)), object)
+    def _as_typed(self, text: str) -> str:
+        return unguarded(text)
 
 
 def find_header(path: Path, required: Sequence[str] = ("t", "y", "x")) -> Header:
@@ -146,38 +139,60 @@ def _unit_in(text: str) -> str:
 
 
 def _read_rows(
-    path: Path, header: Header, columns: dict[int, Heading]
-) -> tuple[pd.DataFrame, np.ndarray]:
+    path: Path, header: Header, columns: dict[int, Heading], monitor: Monitor
+) -> pd.DataFrame:
+    """By their roles and lines, with a further column that tells of too many values."""
     numeric = {column for column, found in columns.items() if _holds_numbers(found.role)}
+    blocks, tail = _read_blocks(path, header, columns, numeric, columns.keys() - numeric, monitor)
+    # A column that has text in one block must not have been read as numbers in another.
+    texts = {n for n in columns for block in blocks if not is_numeric_dtype(block[n])}
+    if any(is_numeric_dtype(block[n]) for n in texts for block in blocks):
+        blocks, tail = _read_blocks(path, header, columns, numeric, texts, monitor)
+    cells = pd.concat(blocks).loc[: _last_line(tail) if numeric else None]
+    return cells.rename(columns={column: found.role for column, found in columns.items()})
+
+
+def _read_blocks(
+    path: Path,
+    header: Header,
+    wanted: Collection[int],
+    numeric: set[int],
+    as_text: set[int],
+    monitor: Monitor,
+) -> tuple[list[pd.DataFrame], pd.DataFrame]:
+    """The wanted columns, and all columns of the last rows."""
     # Spare columns take any empty cells at the ends of rows, and show rows with too many values.
-    named = len(header.texts)
+    named, tail = len(header.texts), None
+    blocks: list[pd.DataFrame] = []
     width = max([named, *map(len, header.first_rows)]) + 1
     with _opened(path, header.lines) as file:
+        size = path.stat().st_size
         for _ in range(header.lines):
             file.readline()
-        cells = pd.read_csv(
-            file, sep=header.separator, header=None, names=range(width), nrows=MOST_CELLS + 1,
+        for block in pd.read_csv(
+            file, sep=header.separator, header=None, names=range(width),
             decimal="," if _decimal_comma(header) else ".",
-            dtype=dict.fromkeys(columns.keys() - numeric, object), keep_default_na=False,
+            dtype=dict.fromkeys(as_text, object), keep_default_na=False,
             na_values={n: _NO_NUMBER if n in numeric else [""] for n in range(width)},
             skip_blank_lines=False, skipinitialspace=True, low_memory=False,
-        )  # fmt: skip
-    check_count(path.name, len(cells))
-    cells.index += header.lines + 1
-    if numeric:
-        cells = _without_footer(cells)
-    roles = [found.role for found in columns.values()]
-    too_long = cells.iloc[:, named:].notna().any(axis=1).to_numpy()
-    return cells[list(columns)].set_axis(roles, axis=1), too_long
+            chunksize=1 + _CELLS_AT_ONCE // width,
+        ):  # fmt: skip
+            monitor.step(f"Reading {path.name}", file.buffer.tell(), size)
+            check_count(path.name, sum(map(len, blocks)) + len(block))
+            block.index += header.lines + 1
+            too_long = block.iloc[:, named:].notna().any(axis=1)
+            blocks.append(block[list(wanted)].assign(**{_TOO_LONG: too_long}))
+            tail = pd.concat([tail, block.tail(_TOP_LINES).astype(object)]).tail(_TOP_LINES)
+    return blocks, tail
 
 
-def _without_footer(cells: pd.DataFrame) -> pd.DataFrame:
-    """Totals and notes below the last row."""
-    for line, row in cells[: -_TOP_LINES - 1 : -1].iterrows():
+def _last_line(tail: pd.DataFrame) -> int | None:
+    """Above any totals and notes."""
+    for line, row in tail[::-1].iterrows():
         first, *others = [str(value).strip() for value in row.dropna()] or [""]
         if not _SUMMARY.fullmatch(first) and (others or _is_number(first)):
-            return cells.loc[:line]
-    return cells
+            return line
+    return None
 
 
 @contextmanager

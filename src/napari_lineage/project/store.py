@@ -179,26 +179,34 @@ class Store:
         tracing = self._one("SELECT tracing FROM steps WHERE number = ?", position)
         query = "SELECT size, basis FROM tracings WHERE id = ?"
         size, plain = self._db.execute(query, [tracing]).fetchone()
-        records = self._joined(RECORD, "cells WHERE tracing = ? ORDER BY first", tracing)
-        changes = self._joined(
-            _CHANGE,
+        edits = self._blobs(
             "steps WHERE tracing = ? AND number <= ? AND crc IS NOT NULL ORDER BY number",
             tracing,
             position,
         )
-        if len(records) != size:
-            raise sqlite3.DatabaseError("cells are missing")
+        changes = np.frombuffer(b"".join(edits), _CHANGE)
         rows, latest = np.unique(changes["row"][::-1], return_index=True)
-        records = np.append(records, blank_records(max(rows.max(initial=-1) + 1 - size, 0)))
+        records = self._cells(tracing, size, added=max(rows.max(initial=-1) + 1 - size, 0))
         records[rows] = changes["new"][::-1][latest]
         basis = json.loads(plain)
         basis |= {"shape": basis["shape"] and tuple(basis["shape"]), "cues": tuple(basis["cues"])}
         texts = [text for (text,) in self._db.execute("SELECT text FROM texts ORDER BY number")]
         return Forest(records, Basis(**basis), texts)
 
-    def _joined(self, kind: np.dtype, source: str, *values: object) -> np.ndarray:
+    def _cells(self, tracing: int, size: int, added: int) -> np.ndarray:
+        """With blank records for the cells that edits have added."""
+        records, filled = np.empty(size + added, RECORD), 0
+        for data in self._blobs("cells WHERE tracing = ? ORDER BY first", tracing):
+            records.view(np.uint8)[filled : filled + len(data)] = np.frombuffer(data, np.uint8)
+            filled += len(data)
+        if filled != size * RECORD.itemsize:
+            raise sqlite3.DatabaseError("cells are missing")
+        records[size:] = blank_records(added)
+        return records
+
+    def _blobs(self, source: str, *values: object) -> Iterator[bytes]:
         rows = self._db.execute(f"SELECT crc, data FROM {source}", values)
-        return np.frombuffer(b"".join(_checked(*row) for row in rows), kind)
+        return (_checked(*row) for row in rows)
 
     def copy_to(self, path: Path) -> None:
         with self._lock, self._explaining(), closing(sqlite3.connect(path)) as copy:

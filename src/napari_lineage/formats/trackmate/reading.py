@@ -29,7 +29,7 @@ def read(path: Path, known: Calibration, monitor: Monitor) -> Contents:
     document = Document(path, monitor)
     if document.elements["Model"]:
         return _model(document, known)
-    if document.elements["Tracks"] or len(document.detections):
+    if document.elements["Tracks"] or document.elements["particle"]:
         return _particles(document, known)
     raise LineageError(
         f"{path.name} holds no TrackMate tracks. Choose a file that TrackMate saved."
@@ -38,11 +38,8 @@ def read(path: Path, known: Calibration, monitor: Monitor) -> Contents:
 
 def _model(document: Document, known: Calibration) -> Contents:
     model, image = document.first("Model"), document.first("ImageData")
-    spots, edges, unit = (
-        document.spots.table(),
-        document.edges.table(),
-        model.get("spatialunits", ""),
-    )
+    spots, edges = document.take_table("Spot"), document.take_table("Edge")
+    unit = model.get("spatialunits", "")
     width, height = (_number(image, name) for name in ("pixelwidth", "pixelheight"))
     stated = plausible(
         width * micrometres(unit),
@@ -66,27 +63,32 @@ def _model(document: Document, known: Calibration) -> Contents:
 def _add_marks(document: Document, spots: pd.DataFrame, edges: pd.DataFrame) -> None:
     """A track's name, and its being hidden, pass to its spots."""
     tracks = document.elements["Track"]
+    shown = {each.get("TRACK_ID") for each in document.elements["TrackID"]}
+    filtered = bool(document.elements["FilteredTracks"])
+    hidden = np.array([*(filtered and each.get("TRACK_ID") not in shown for each in tracks), False])
+    given = [each.get("name", "") for each in tracks]
+    names = np.array([*("" if _UNNAMED.fullmatch(name) else name for name in given), ""], object)
+    fate = spots["fate"].to_numpy()
+    spots["fate"] = pd.Categorical.from_codes(
+        np.where(np.isin(fate, range(len(FATES))), fate, -1).astype(np.int8), FATES
+    )
+    if ours := document.elements[TEXT_ELEMENT]:
+        for role in TEXTS:
+            spots[role] = spots["id"].map({_number(t, "SPOT_ID"): t.get(role) for t in ours})
+    if not hidden.any() and not any(names):
+        return
     members = np.concatenate([edges[role] for role in EDGE_ROLES])
-    track_of = pd.Series(np.tile(edges["track"].astype(int), 2), members)
+    track_of = pd.Series(np.tile(edges["track"], 2), members)
     track = spots["id"].map(track_of[~track_of.index.duplicated()]).fillna(-1).to_numpy(int)
-    if document.elements["FilteredTracks"]:
-        shown = {each.get("TRACK_ID") for each in document.elements["TrackID"]}
-        hidden = np.array([*(each.get("TRACK_ID") not in shown for each in tracks), False])
-        spots["visibility"] = np.where(hidden[track], 0, spots["visibility"])
-    spots["fate"] = spots["fate"].map(dict(enumerate(FATES)))
-    ours = document.elements[TEXT_ELEMENT]
-    for role in TEXTS:
-        spots[role] = spots["id"].map({_number(text, "SPOT_ID"): text.get(role) for text in ours})
-    names = [each.get("name", "") for each in tracks]
-    names = ["" if _UNNAMED.fullmatch(name) else name for name in names]
-    named = np.array([*names, ""], object)[track]
-    spots["name"] = np.where(named == "", spots["name"].astype(object), named)
+    spots["visibility"] = np.where(hidden[track], 0, spots["visibility"])
+    if any(names):
+        spots["name"] = np.where((names != "")[track], names[track], spots.get("name", ""))
 
 
 def _particles(document: Document, known: Calibration) -> Contents:
     top = document.first("Tracks")
     interval = interval_of(_number(top, "frameInterval"), top.get("timeUnits", ""))
-    table = _columns(document, document.detections.table(), top.get("spaceUnits", ""))
+    table = _columns(document, document.take_table("detection"), top.get("spaceUnits", ""))
     cells = places_in(table, preferring(known, plausible(None, interval)))
     remedy = "This kind of file cannot hold divisions, so use the one from TrackMate's Save button."
     return linked(cells, links_by_track(table, cells.lineage.t, "track", remedy=remedy))

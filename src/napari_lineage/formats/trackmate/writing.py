@@ -9,6 +9,7 @@ import numpy as np
 
 from napari_lineage.files import replacing
 from napari_lineage.formats.contents import Contents
+from napari_lineage.formats.lines import LINES_AT_ONCE, lines, numbers
 from napari_lineage.formats.marks import TEXTS
 from napari_lineage.formats.trackmate.parsing import FEATURES, TEXT_ELEMENT
 from napari_lineage.lineage import Lineage
@@ -17,27 +18,32 @@ from napari_lineage.monitor import Monitor
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DIMENSIONS = {f"POSITION_{axis}": "POSITION" for axis in "XYZ"}
 _DIMENSIONS |= {"POSITION_T": "TIME", "RADIUS": "LENGTH", "AREA": "AREA", "QUALITY": "QUALITY"}
-_ROWS_AT_ONCE = 10_000
 
 
 def write(contents: Contents, path: Path, monitor: Monitor) -> None:
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(_document(contents, monitor, f"Writing {path.name}"))
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        for part in _document(contents, monitor, f"Writing {path.name}"):
+            file.write(part.encode() if isinstance(part, str) else part)
 
 
-def _document(contents: Contents, monitor: Monitor, stage: str) -> Iterator[str]:
-    lineage, calibration, features = contents.lineage, contents.calibration, _features(contents)
+def _document(contents: Contents, monitor: Monitor, stage: str) -> Iterator[str | bytes]:
+    lineage, calibration = contents.lineage, contents.calibration
     space = "micrometer" if calibration.pixel_size else "pixel"
     time = "minute" if calibration.interval else "frame"
+    features = _features(contents, np.empty(0, int))
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<TrackMate version="7.11.1">\n<Log />\n'
     yield f'<Model spatialunits="{space}" timeunits="{time}">\n<FeatureDeclarations>\n'
-    yield _declared("Spot", {name: v.dtype.kind != "f" for name, v in features.items()})
+    yield _declared("Spot", {name: v.dtype.kind != "f" for name, (v, _) in features.items()})
     yield _declared("Edge", {"SPOT_SOURCE_ID": True, "SPOT_TARGET_ID": True, "LINK_COST": False})
     yield _declared("Track", {"TRACK_ID": True, "TRACK_INDEX": True})
     yield f'</FeatureDeclarations>\n<AllSpots nspots="{len(lineage)}">\n'
-    yield from _spots(lineage, features, monitor, stage)
+    for done, spots in _spots(contents):
+        monitor.step(stage, done, len(lineage))
+        yield spots
     yield "</AllSpots>\n"
-    yield from _tracks(lineage)
+    for part in _tracks(lineage):
+        monitor.check()
+        yield part
     yield "</Model>\n"
     yield _settings(contents)
     yield '<GUIState state="ConfigureViews" />\n'
@@ -45,25 +51,26 @@ def _document(contents: Contents, monitor: Monitor, stage: str) -> Iterator[str]
     yield "</TrackMate>\n"
 
 
-def _features(contents: Contents) -> dict[str, np.ndarray]:
+def _features(contents: Contents, rows: np.ndarray) -> dict[str, tuple[np.ndarray, int]]:
+    """Each with its number of decimals."""
     lineage, calibration = contents.lineage, contents.calibration
-    size, ones = calibration.pixel_size or 1, np.ones(len(lineage))
-    digits = 4 - min(int(np.floor(np.log10(size))), 0)
-    y, x = (lineage.yx * size).T.astype(float).round(digits)
-    features = {"FRAME": lineage.t, "POSITION_X": x, "POSITION_Y": y, "POSITION_Z": 0 * ones}
-    features["POSITION_T"] = (ones * lineage.t * (calibration.interval or 1)).round(8)
-    features["RADIUS"] = (contents.radii() * size).round(digits)
-    features["QUALITY"] = np.nan_to_num(lineage.columns.get("confidence", ones), nan=1)
-    features["QUALITY"] = features["QUALITY"].astype(float).round(4)
-    features["VISIBILITY"] = ones.astype(int)
-    for name in filter(lineage.columns.__contains__, FEATURES):
-        values = lineage.columns[name]
-        if name == "area":
-            features["AREA"] = (values.astype(float) * size**2).round(2 * digits - 4)
-        else:
-            whole = values.dtype.kind != "f"
-            features[name.upper()] = values.astype(int) if whole else values.astype(float).round(4)
-    return features
+    size, ones = calibration.pixel_size or 1, np.ones(len(rows))
+    decimals = 4 - min(int(np.floor(np.log10(size))), 0)
+    t, (y, x) = lineage.t[rows], lineage.yx[rows].T * float(size)
+    columns = {name: lineage.columns[name][rows] for name in FEATURES if name in lineage.columns}
+    features = {
+        "FRAME": (t, 0),
+        "POSITION_X": (x, decimals),
+        "POSITION_Y": (y, decimals),
+        "POSITION_Z": (0 * ones, 1),
+        "POSITION_T": (ones * t * (calibration.interval or 1), 8),
+        "RADIUS": (contents.radii(rows) * size, decimals),
+        "QUALITY": (np.nan_to_num(columns.get("confidence", ones), nan=1), 4),
+        "VISIBILITY": (ones.astype(int), 0),
+    }
+    if "area" in columns:
+        features["AREA"] = columns.pop("area").astype(float) * size**2, 2 * decimals - 4
+    return features | {name.upper(): (values, 4) for name, values in columns.items()}
 
 
 def _declared(kind: str, is_whole: dict[str, bool]) -> str:
@@ -76,44 +83,47 @@ def _declared(kind: str, is_whole: dict[str, bool]) -> str:
     return f"<{kind}Features>\n{''.join(lines)}</{kind}Features>\n"
 
 
-def _spots(
-    lineage: Lineage, features: dict[str, np.ndarray], monitor: Monitor, stage: str
-) -> Iterator[str]:
-    template = '<Spot ID="%s" name="ID%s" ' + "".join(f'{name}="%s" ' for name in features) + "/>\n"
-    order, frame = np.argsort(lineage.t, kind="stable"), None
-    for start in range(0, len(order), _ROWS_AT_ONCE):
-        monitor.step(stage, start, len(order))
-        rows, lines = order[start : start + _ROWS_AT_ONCE], []
-        ids, values = rows.tolist(), [column[rows].tolist() for column in features.values()]
-        for t, spot in zip(
-            lineage.t[rows].tolist(), zip(ids, ids, *values, strict=True), strict=True
-        ):
-            if t != frame:
-                lines += ["</SpotsInFrame>\n"] * (frame is not None)
-                lines.append(f'<SpotsInFrame frame="{t}">\n')
-                frame = t
-            lines.append(template % spot)
-        yield "".join(lines).replace('"nan"', '"NaN"')  # as Java spells it
-    yield "</SpotsInFrame>\n" * (frame is not None)
+def _spots(contents: Contents) -> Iterator[tuple[int, str | bytes]]:
+    """With how many are done."""
+    t = contents.lineage.t
+    order = np.argsort(t, kind="stable")
+    for start, rows, firsts in _in_blocks(order, t):
+        opening = {
+            at: "</SpotsInFrame>\n" * bool(start + at) + f'<SpotsInFrame frame="{t[rows[at]]}">\n'
+            for at in firsts
+        }
+        parts: list[str | np.ndarray] = ['<Spot ID="', ids := numbers(rows), '" name="ID', ids]
+        for name, (values, decimals) in _features(contents, rows).items():
+            parts += f'" {name}="', numbers(values, decimals, nan="NaN")  # as Java spells it
+        yield start, lines([*parts, '" />\n'], opening)
+    yield len(order), "</SpotsInFrame>\n" * bool(len(order))
 
 
-def _tracks(lineage: Lineage) -> Iterator[str]:
+def _tracks(lineage: Lineage) -> Iterator[str | bytes]:
     children = np.flatnonzero(lineage.parent >= 0)
     children = children[np.argsort(lineage.tree[children], kind="stable")]
-    starts = np.flatnonzero(np.diff(lineage.tree[children], prepend=0)).tolist()
-    names = lineage.columns.get("name", np.full(len(lineage), ""))
-    edges = [
-        f'<Edge SPOT_SOURCE_ID="{parent}" SPOT_TARGET_ID="{child}" LINK_COST="-1.0" />\n'
-        for parent, child in zip(lineage.parent[children].tolist(), children.tolist(), strict=True)
-    ]
+    names, index = lineage.columns.get("name"), 0
     yield "<AllTracks>\n"
-    for index, (start, stop) in enumerate(zip(starts, [*starts[1:], len(edges)], strict=False)):
-        name = _quoted(names[children[start]] or f"Track_{index}")
-        yield f'<Track name={name} TRACK_ID="{index}" TRACK_INDEX="{index}">\n'
-        yield "".join(edges[start:stop]) + "</Track>\n"
-    yield "</AllTracks>\n<FilteredTracks>\n"
-    yield from (f'<TrackID TRACK_ID="{index}" />\n' for index in range(len(starts)))
+    for _, rows, firsts in _in_blocks(children, lineage.tree):
+        opening = {}
+        for at in firsts:
+            name = _quoted((names is not None and names[rows[at]]) or f"Track_{index}")
+            track = f'<Track name={name} TRACK_ID="{index}" TRACK_INDEX="{index}">\n'
+            opening[at], index = "</Track>\n" * bool(index) + track, index + 1
+        source = '<Edge SPOT_SOURCE_ID="', numbers(lineage.parent[rows])
+        target = '" SPOT_TARGET_ID="', numbers(rows)
+        yield lines([*source, *target, '" LINK_COST="-1.0" />\n'], opening)
+    yield "</Track>\n" * bool(index) + "</AllTracks>\n<FilteredTracks>\n"
+    yield lines(['<TrackID TRACK_ID="', numbers(np.arange(index)), '" />\n'])
     yield "</FilteredTracks>\n"
+
+
+def _in_blocks(rows: np.ndarray, group: np.ndarray) -> Iterator[tuple[int, np.ndarray, list[int]]]:
+    """Where each block starts, its rows, and which of them are the first of their group."""
+    is_first = np.diff(group[rows], prepend=-1) != 0
+    for start in range(0, len(rows), LINES_AT_ONCE):
+        block = slice(start, start + LINES_AT_ONCE)
+        yield start, rows[block], np.flatnonzero(is_first[block]).tolist()
 
 
 def _settings(contents: Contents) -> str:
