@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -34,14 +35,10 @@ class Machine(NamedTuple):
     @classmethod
     def here(cls) -> "Machine":
         import psutil
-        import torch
         from dask.system import CPU_COUNT
         from distributed.system import MEMORY_LIMIT
 
-        count = torch.cuda.device_count()
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))
-        gpus = ("",) if torch.backends.mps.is_available() else tuple(visible.split(",")[:count])
-        return cls(CPU_COUNT, min(MEMORY_LIMIT, psutil.virtual_memory().available), gpus)
+        return cls(CPU_COUNT, min(MEMORY_LIMIT, psutil.virtual_memory().available), _gpus())
 
     def shares(self, movies: int, workers: int | None = None) -> list[dict[str, str]]:
         """Each worker's environment. By default, no core and no GPU serves two workers."""
@@ -50,6 +47,16 @@ class Machine(NamedTuple):
         limits = dict.fromkeys(_THREAD_LIMITS, str(max(self.cores // count, 1)))
         gpus = [{"CUDA_VISIBLE_DEVICES": gpu} if gpu else {} for gpu in self.gpus] or [{}]
         return [limits | gpus[i % len(gpus)] for i in range(count)]
+
+
+def _gpus() -> tuple[str, ...]:
+    if version("torch").endswith("+cpu"):  # which saves the seconds that importing it takes
+        return ()
+    import torch
+
+    count = torch.cuda.device_count()
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))
+    return ("",) if torch.backends.mps.is_available() else tuple(visible.split(",")[:count])
 
 
 @contextmanager
@@ -97,6 +104,7 @@ def _local_cluster(shares: list[dict[str, str]]) -> Iterator[SpecCluster]:
         "distributed.scheduler.http.routes": [],
         "distributed.worker.http.routes": [],
         "distributed.scheduler.worker-ttl": None,  # a laptop may sleep in between
+        "distributed.scheduler.worker-saturation": 1.0,  # no movie waits behind a slow one
         "distributed.worker.profile.enabled": False,
     }
     with (

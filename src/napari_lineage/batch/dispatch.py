@@ -37,18 +37,20 @@ def dispatch(
         # Unlike scattered data, a task's result is made again if its worker dies.
         warnings.filterwarnings("ignore", "Sending large graph")
         parcels = [(setting, path.name, path.read_bytes()) for setting, path in files.items()]
-        sent: Future = client.submit(list, parcels, pure=False)
+        sent = client.submit(list, parcels, pure=False) if parcels else []
 
-    def submit(movie: Path) -> None:
-        running[client.submit(trace_movie, str(movie), order, sent, pure=False)] = movie
+    def submit(*movies: Path) -> None:
+        futures = client.map(
+            trace_movie, list(map(str, movies)), order=order, parcels=sent, pure=False
+        )
+        running.update(zip(futures, movies, strict=True))
 
     client.subscribe_topic(order.topic, lambda event: shares.update([event[1]]))
     # A movie that kills its worker casts suspicion on those in line behind it. They go again alone.
     suspects: list[Path] = []
     done, alone = 0, False
     try:
-        for movie in movies:
-            submit(movie)
+        submit(*movies)
         while running or suspects:
             if not running:
                 alone = True

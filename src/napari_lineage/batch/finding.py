@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from natsort import os_sorted
 
+from napari_lineage.analysis.film import is_film
 from napari_lineage.errors import LineageError
 from napari_lineage.exchange import is_lineage
 from napari_lineage.monitor import Monitor
@@ -13,6 +15,7 @@ from napari_lineage.movie.frame_names import TIFF_SUFFIXES, pictures_in
 from napari_lineage.movie.sources import VIDEO_SUFFIXES, is_zarr, open_channels
 
 _SAMPLED = 5  # pictures that decide whether a folder holds frames or stacks
+_TRAINING_SET = "training-set.json"
 
 
 def find_movies(sources: Sequence[Path], monitor: Monitor) -> list[Path]:
@@ -35,6 +38,8 @@ def _search(folder: Path, seen: set[Path], monitor: Monitor) -> Iterator[Path]:
         return
     seen.add(folder.resolve())
     try:
+        if (folder / _TRAINING_SET).exists():
+            return
         if is_zarr(folder):
             yield from _images(folder)
             return
@@ -53,6 +58,8 @@ def _search(folder: Path, seen: set[Path], monitor: Monitor) -> Iterator[Path]:
             yield from _search(path, seen, monitor)
         elif are_frames:
             continue  # a video here is the microscope's preview of these frames
+        elif suffix == ".mp4" and is_film(path):
+            continue  # it would count its movie twice
         elif suffix in VIDEO_SUFFIXES or (suffix in TIFF_SUFFIXES and _length(path) != 1):
             yield path
         elif suffix in TIFF_SUFFIXES:
@@ -86,10 +93,8 @@ def _images(folder: Path) -> Iterator[Path]:
 
     try:
         node = zarr.open(zarr.storage.LocalStore(folder, read_only=True), mode="r")
-        attributes = dict(node.attrs)
-        is_image = isinstance(node, zarr.Array) or "multiscales" in attributes.get(
-            "ome", attributes
-        )  # type: ignore[operator]
+        about: Any = node.attrs.get("ome", node.attrs)
+        is_image = isinstance(node, zarr.Array) or "multiscales" in about
     except (OSError, ValueError, LookupError, TypeError):
         is_image = True  # to be reported as damaged
     if is_image:

@@ -16,9 +16,9 @@ from napari_lineage.formats.contents import preferring
 from napari_lineage.lineage.forest import Forest
 from napari_lineage.movie import open_movie
 from napari_lineage.movie.sources import is_zarr
-from napari_lineage.project import Facts, Project
-from napari_lineage.project.places import SUFFIX
-from napari_lineage.project.project import read_facts
+from napari_lineage.project import Facts, MovieReference, Project
+from napari_lineage.project.places import SUFFIX, latest_project
+from napari_lineage.project.project import copy_project, read_facts
 from napari_lineage.project.store import Store
 from napari_lineage.reporting.conditions import Conditions
 from napari_lineage.reporting.finding import kept_conditions
@@ -63,23 +63,36 @@ def _assign_conditions(outcomes: list[Outcome], rules: Conditions, folder: Path)
         each.condition = given or earlier.of(each.name) or usual
 
 
-def reason_to_keep(project: Path, movie: Path, recipe: Recipe) -> Status | None:
-    """None if the movie needs tracing. Raises if the project can be neither kept nor replaced."""
-    if not movie.exists():
-        raise LineageError(f"{movie} does not exist. Check the name.")
-    if not project.exists():
-        return None
+def resume(outcome: Outcome, recipe: Recipe) -> None:
+    """It stays waiting if it needs tracing. Raises if its project cannot be kept or replaced."""
+    movie, project = outcome.movie, outcome.project
+    if outcome.status == Status.WAITING:
+        if not movie.exists():
+            raise LineageError(f"{movie} does not exist. Check the name.")
+        frames = MovieReference.of(open_movie(movie, **recipe.options))
+        if project.exists():
+            outcome.status = _status_of(project, frames, recipe)
+        if outcome.status != Status.PROOFREAD and (found := latest_project(frames)):
+            source, facts = found
+            if facts.corrections:  # made when the movie was opened by itself
+                copy_project(source, project)
+                outcome.status = Status.PROOFREAD
+                outcome.notes.append(f"It is a copy of {source}, with its corrections.")
+    if outcome.status == Status.KEPT:
+        _refresh(project, movie, recipe)
+
+
+def _status_of(project: Path, movie: MovieReference, recipe: Recipe) -> Status:
     facts = read_facts(project)
-    frames = open_movie(movie, **recipe.options)
-    same = facts.movie is not None and facts.movie.matches(frames)
+    same = facts.movie is not None and facts.movie.fingerprint == movie.fingerprint
     origin = facts.movie and facts.movie.path
-    if not (same or (origin and origin.exists() and origin.samefile(movie))):
+    if not (same or (origin and movie.path and origin.exists() and origin.samefile(movie.path))):
         raise LineageError(
             f"{project.name} is the project of another movie. Choose another folder for the batch."
         )
     if was_proofread(project):
         return Status.PROOFREAD
-    return Status.KEPT if same and recipe.made(facts) else None
+    return Status.KEPT if same and recipe.made(facts) else Status.WAITING
 
 
 def was_proofread(project: Path) -> bool:
@@ -101,7 +114,7 @@ def store(project: Path, forest: Forest, facts: Facts, recipe: Recipe) -> Status
     return Status.TRACED
 
 
-def refresh(project: Path, movie: Path, recipe: Recipe) -> None:
+def _refresh(project: Path, movie: Path, recipe: Recipe) -> None:
     """A calibration that is given late, or a movie that has moved, needs no new tracing."""
     facts = read_facts(project)
     assert facts.movie

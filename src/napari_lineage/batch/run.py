@@ -52,7 +52,8 @@ def trace_batch(
     monitor, folder, rules = monitor or Monitor(), Path(output), Conditions(conditions)
     if workers is not None and (workers < 1 or scheduler):
         raise LineageError(
-            "Workers are counted from 1, and only without a scheduler. Leave it out."
+            "The number of workers must be at least 1, and counts only without a scheduler. "
+            "Leave it out."
         )
     found = find_movies(as_paths(movies), monitor)
     summary.check_replaceable(folder)
@@ -67,20 +68,16 @@ def trace_batch(
         for done, each in enumerate(outcomes):
             monitor.step("Looking for earlier results", done, len(outcomes))
             with _reported(each, monitor):
-                each.status = each.status or plan.reason_to_keep(each.project, each.movie, recipe)
-                if each.status == Status.KEPT:
-                    plan.refresh(each.project, each.movie, recipe)
-        if waiting := {each.movie: each for each in outcomes if each.status is None}:
+                plan.resume(each, recipe)
+        if waiting := {each.movie: each for each in outcomes if each.status is Status.WAITING}:
+            summary.keep_conditions(outcomes, folder)
             _trace(waiting, recipe, scheduler, workers, monitor)
 
-        for done, each in enumerate(outcomes):
-            monitor.step("Measuring", done, len(outcomes))
-            if each.status != Status.FAILED:
-                with _reported(each, monitor):
-                    subject = Subject.read(each.project, assess=True)
-                    known = recipe.calibration_for(subject.calibration)
-                    statistics = replace(subject, calibration=known).measure()
-                    each.entry = Entry.of(statistics, each.name, each.condition, subject.provenance)
+        kept = [each for each in outcomes if each.status != Status.FAILED and not each.entry]
+        for done, each in enumerate(kept):
+            monitor.step("Measuring", done, len(kept))
+            with _reported(each, monitor):
+                _measure(each, recipe, monitor)
         summary.write_summary(summary.by_need(outcomes), folder)
         summary.write_page(outcomes, folder, control, monitor)
     return summary.by_need(outcomes)
@@ -109,6 +106,14 @@ def _trace(
                     raise result
                 each.notes += result.notes
                 each.status = plan.store(each.project, result.forest, result.facts, recipe)
+                _measure(each, recipe, monitor)  # while the workers go on
+
+
+def _measure(outcome: Outcome, recipe: Recipe, monitor: Monitor) -> None:
+    subject = Subject.read(outcome.project, assess=True)
+    subject = replace(subject, calibration=recipe.calibration_for(subject.calibration))
+    statistics = subject.measure(monitor=monitor)
+    outcome.entry = Entry.of(statistics, outcome.name, outcome.condition, subject.provenance)
 
 
 @contextmanager

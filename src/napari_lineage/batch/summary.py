@@ -13,7 +13,7 @@ from napari_lineage.errors import LineageError
 from napari_lineage.formats.spreadsheet import write_table
 from napari_lineage.monitor import Monitor
 from napari_lineage.reporting.exports import DECIMALS, movie_row
-from napari_lineage.reporting.finding import SUMMARY
+from napari_lineage.reporting.finding import SUMMARY, kept_conditions
 
 REPORT = "report.html"
 _SIGNS = {SUMMARY: b"expected_errors", REPORT: b'content="napari-lineage"'}
@@ -24,6 +24,7 @@ class Status(StrEnum):
     KEPT = "traced before"
     PROOFREAD = "proofread"
     FAILED = "failed"
+    WAITING = "waiting"
 
 
 @dataclass(eq=False)
@@ -33,7 +34,7 @@ class Outcome:
     movie: Path
     project: Path
     condition: str = ""
-    status: Status | None = None
+    status: Status = Status.WAITING
     notes: list[str] = field(default_factory=list)
     entry: Entry | None = None
 
@@ -61,6 +62,13 @@ def by_need(outcomes: Sequence[Outcome]) -> list[Outcome]:
         outcomes,
         key=lambda o: -np.nan_to_num(o.entry.provenance.expected_errors) if o.entry else -np.inf,
     )
+
+
+def keep_conditions(outcomes: Sequence[Outcome], folder: Path) -> None:
+    """In a first summary, so that they need not be given again if the batch is stopped."""
+    kept = kept_conditions(folder)
+    if any(kept.of(each.name) != each.condition for each in outcomes):
+        write_summary(outcomes, folder)
 
 
 def write_summary(outcomes: Sequence[Outcome], folder: Path) -> None:
