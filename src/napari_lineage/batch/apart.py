@@ -10,8 +10,8 @@ import signal
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from napari_lineage.batch.run import trace_batch
@@ -20,30 +20,25 @@ from napari_lineage.errors import Cancelled, LineageError
 from napari_lineage.monitor import Monitor
 
 _POLL, _GRACE = 0.05, 20  # seconds
+_DIED = (
+    "The batch stopped unexpectedly, perhaps for lack of memory. The finished movies are saved; "
+    "run it again to go on."
+)
 
 
 def trace_batch_apart(*arguments: Any, monitor: Monitor, **options: Any) -> list[Outcome]:
     """As `trace_batch`. It returns or raises only when the process has ended."""
     monitor.step("Starting the batch", 0, 1)
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    with (
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child,
-        ThreadPoolExecutor(1) as pool,
-    ):
+    news: SimpleQueue[Any] = SimpleQueue()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin
-        assert child.stdout
+        threading.Thread(target=_listen, args=[child.stdout, news], daemon=True).start()
         try:
-            pickle.dump((arguments, options), child.stdin)
-            child.stdin.flush()
-            answer = pool.submit(_listen, child.stdout, monitor)
-            while not wait([answer], _POLL).done:
-                monitor.check()
-            return answer.result()
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
-            raise LineageError(
-                "The batch stopped unexpectedly, perhaps for lack of memory. The finished movies "
-                "are saved; run it again to go on."
-            ) from error
+            with suppress(OSError):  # the listener tells of a child that has died
+                pickle.dump((arguments, options), child.stdin)
+                child.stdin.flush()
+            return _follow(news, monitor)
         finally:
             with suppress(OSError):
                 child.stdin.close()
@@ -52,17 +47,26 @@ def trace_batch_apart(*arguments: Any, monitor: Monitor, **options: Any) -> list
             child.kill()  # Dask's workers end with their parent
 
 
-def _listen(news: IO[bytes], monitor: Monitor) -> list[Outcome]:
+def _listen(pipe: IO[bytes], news: SimpleQueue[Any]) -> None:
+    with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
+        while True:
+            news.put(pickle.load(pipe))
+    news.put(("end", LineageError(_DIED)))
+
+
+def _follow(news: SimpleQueue[Any], monitor: Monitor) -> list[Outcome]:
     while True:
-        match pickle.load(news):
-            case "show", stage, done, total:
-                monitor.show(stage, done, total)
-            case "note", message:
-                monitor.note(message)
-            case "end", Exception() as error:
-                raise error
-            case "end", outcomes:
-                return outcomes
+        monitor.check()
+        with suppress(Empty):
+            match news.get(timeout=_POLL):
+                case "show", stage, done, total:
+                    monitor.show(stage, done, total)
+                case "note", message:
+                    monitor.note(message)
+                case "end", Exception() as error:
+                    raise error
+                case "end", outcomes:
+                    return outcomes
 
 
 def serve() -> None:
@@ -80,7 +84,9 @@ def serve() -> None:
         ).start()
         try:
             relay.send("end", trace_batch(*arguments, monitor=relay, **options))
-        except (LineageError, MemoryError) as error:
+        except Cancelled:
+            pass
+        except Exception as error:
             relay.send("end", error)
 
 

@@ -58,9 +58,8 @@ def _assign_conditions(outcomes: list[Outcome], rules: Conditions, folder: Path)
     grouped = len(places) > 1 and min(places.values()) > 1 and not any(map(is_zarr, places))
     labels = dict(zip(places, distinct_names(list(places)), strict=True)) if grouped else {}
     for each in outcomes:
-        given = rules.of(each.name, each.movie)
         usual = "" if rules else labels.get(each.movie.parent, "")
-        each.condition = given or earlier.of(each.name) or usual
+        each.condition = rules.of(each.name, each.movie, default=earlier.of(each.name) or usual)
 
 
 def resume(outcome: Outcome, recipe: Recipe) -> None:

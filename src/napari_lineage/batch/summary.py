@@ -42,6 +42,15 @@ class Outcome:
     def name(self) -> str:
         return self.project.stem
 
+    @property
+    def verdict(self) -> str:
+        """In a few words, how much proofreading it needs."""
+        errors = self.entry.provenance.expected_errors if self.entry else np.nan
+        if np.isnan(errors):
+            return self.status
+        proofread = f"{self.status}, " * (self.status == Status.PROOFREAD)
+        return f"{proofread}{errors:,.0f} error{'s' * (round(errors) != 1)} expected"
+
 
 def conclusion(outcomes: Sequence[Outcome], folder: Path) -> str:
     counts = Counter(outcome.status for outcome in outcomes)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from napari_lineage.analysis.measures import Statistics
@@ -14,7 +15,7 @@ from napari_lineage.files import check_not_input
 from napari_lineage.formats.kinds import parts_of
 from napari_lineage.lineage import Lineage
 from napari_lineage.monitor import Monitor
-from napari_lineage.movie import MovieLike, open_movie
+from napari_lineage.movie import Movie, MovieLike, open_movie
 from napari_lineage.project.places import SUFFIX
 from napari_lineage.project.project import read_facts
 from napari_lineage.reporting.conditions import Conditions, ConditionsLike
@@ -75,7 +76,7 @@ def report(
     for path, name, condition in found:
         monitor.step("Measuring", len(entries), len(found))
         subject = Subject.read(path, calibration, monitor, assess=True)
-        condition = rules.of(name, path, subject.movie.path if subject.movie else None) or condition
+        condition = rules.of(name, path, subject.movie and subject.movie.path, default=condition)
         statistics = subject.measure(scope, monitor)
         entries.append(Entry.of(statistics, name, condition, subject.provenance))
         check_units([entries[0], entries[-1]])
@@ -117,6 +118,14 @@ def film(
         frames = open_movie(movie)
     statistics = Subject.read(path, calibration, monitor, over=frames).measure(scope, monitor)
     write_film(frames, statistics, Path(output), monitor)
+
+
+def refocused(movie: Movie, focus: float) -> Movie:
+    """As the Refocused layer shows it. Its frames may be smaller than its shape says."""
+    from napari_lineage.detection.survey import patched
+    from napari_lineage.optics.view import refocused_view
+
+    return replace(movie, read=lambda t: refocused_view(patched(movie.frame(t)), focus))
 
 
 def as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:

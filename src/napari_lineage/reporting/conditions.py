@@ -2,6 +2,8 @@
 
 import os
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -29,7 +31,10 @@ class Conditions:
     def __init__(self, given: ConditionsLike = None) -> None:
         if isinstance(given, str | os.PathLike):
             given = _read(Path(given))
-        self._rules = {_plain(key): (key, name) for key, name in (given or {}).items()}
+        given = given or {}
+        # Files that differ only in their endings are told apart if their conditions differ.
+        uses = Counter(plain for plain, _ in {(_plain(k), v.casefold()) for k, v in given.items()})
+        self._rules = {k if uses[_plain(k)] > 1 else _plain(k): (k, v) for k, v in given.items()}
         self._patterns = [key for key in self._rules if set(key) & set("*?[")]
         self._wells: dict[tuple[str, ...], list[str]] = {}
         for key in self._rules:
@@ -43,13 +48,14 @@ class Conditions:
     def __bool__(self) -> bool:
         return bool(self._rules)
 
-    def of(self, name: str, *paths: Path | None) -> str:
-        """Empty if no rule applies."""
+    def of(self, name: str, *paths: Path | None, default: str = "") -> str:
+        """`default` holds if no rule applies."""
         for candidates in self._keys_for(_plain(name), [p.absolute() for p in paths if p]):
             if keys := [key for key in candidates if key in self._rules]:
                 return self._only_condition(name, keys)
-        self._unmatched.append(name)
-        return ""
+        if not default:
+            self._unmatched.append(name)
+        return default
 
     def mismatches(self) -> Iterator[str]:
         """Remarks, for when every movie has been looked up."""
@@ -60,6 +66,9 @@ class Conditions:
 
     def _keys_for(self, name: str, paths: list[Path]) -> Iterator[list[str]]:
         """Those that would fit, the most exact first."""
+        yield from (
+            [spelt] for path in paths for spelt in (str(path), path.name) if spelt != _plain(spelt)
+        )
         yield [name]
         own = [tail for path in paths for tail in _tails(path)]
         yield from ([tail] for tail in own)
@@ -109,6 +118,7 @@ def _read(path: Path) -> dict[str, str]:
 
 
 def _plain(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)  # macOS may store an accent apart from its letter
     return bare(name.strip().replace("\\", "/").removeprefix("./").rstrip("/")).casefold()
 
 

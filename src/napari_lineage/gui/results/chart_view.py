@@ -1,5 +1,6 @@
 """Draw a chart with pyqtgraph, and tell which cells a click means."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from napari_lineage.analysis.plots.chart import Bars, Chart, Line, Marks
 
 
 class ChartView(pg.PlotWidget):
-    picked = Signal(object)  # rows of the lineage
+    picked = Signal(object)  # a function that gives rows of the lineage
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False)
@@ -82,4 +83,4 @@ class ChartView(pg.PlotWidget):
         if hit := self.chart.pick(place.x(), place.y(), *1 / np.abs(box.viewPixelSize())):
             marks, i = hit
             assert marks.cells
-            self.picked.emit(marks.cells(i))
+            self.picked.emit(partial(marks.cells, i))

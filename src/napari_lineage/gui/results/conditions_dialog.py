@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from qtpy.QtCore import Qt
+from qtpy.QtGui import QKeyEvent
 from qtpy.QtWidgets import (
     QComboBox,
     QDialog,
@@ -11,7 +12,6 @@ from qtpy.QtWidgets import (
     QFileDialog,
     QFormLayout,
     QHeaderView,
-    QLabel,
     QPushButton,
     QTableWidget,
     QTableWidgetItem,
@@ -20,9 +20,14 @@ from qtpy.QtWidgets import (
 )
 
 from napari_lineage.errors import LineageError
-from napari_lineage.gui.status import JobPanel
+from napari_lineage.gui.buttons import plain_label
+from napari_lineage.reporting.conditions import Conditions
 
-_HINT = "Type each movie’s condition, such as control. It goes to all the rows that are selected."
+_ENTER = Qt.Key.Key_Return, Qt.Key.Key_Enter
+_HINT = (
+    "Type each movie’s condition, such as control. It goes to all the rows that are selected. "
+    "Untick what does not belong."
+)
 
 
 class ConditionsDialog(QDialog):
@@ -33,8 +38,8 @@ class ConditionsDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(560, 520)
-        self.paths: list[Path] = []
-        self.table, self.control_box, self.status = QTableWidget(0, 2), QComboBox(), JobPanel()
+        self._paths: list[Path] = []
+        self.table, self.control_box, self.remark = QTableWidget(0, 2), QComboBox(), plain_label()
         self.table.setHorizontalHeaderLabels(["Movie", "Condition"])
         header = self.table.horizontalHeader()
         assert header
@@ -43,25 +48,30 @@ class ConditionsDialog(QDialog):
         self.control_box.setToolTip("The condition with which the others are compared.")
         self.control_box.addItem("Automatic")
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.action_button = QPushButton(action)
+        self.buttons.addButton(self.action_button, QDialogButtonBox.ButtonRole.AcceptRole)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         self.load_button = self.add_button("Load conditions…")
         self.load_button.setToolTip("A CSV file with the columns movie (or well) and condition.")
         self.load_button.clicked.connect(self._load)
 
-        layout, self.form, hint = QVBoxLayout(self), QFormLayout(), QLabel(_HINT)
-        hint.setWordWrap(True)
+        layout, self.form, hint = QVBoxLayout(self), QFormLayout(), plain_label(_HINT)
         self.form.addRow("Control", self.control_box)
         layout.addWidget(hint)
         layout.addWidget(self.table)
         layout.addLayout(self.form)
-        layout.addWidget(self.status)
+        layout.addWidget(self.remark)
         layout.addWidget(self.buttons)
 
     @property
-    def conditions(self) -> dict[str, str]:
-        return {str(path): self._text(row, 1) for row, path in enumerate(self.paths)}
+    def conditions(self) -> dict[Path, str]:
+        """Of the movies that are ticked."""
+        return {
+            path: self._text(row, 1)
+            for row, path in enumerate(self._paths)
+            if self._item(row, 0).checkState() == Qt.CheckState.Checked
+        }
 
     @property
     def control(self) -> str | None:
@@ -76,47 +86,64 @@ class ConditionsDialog(QDialog):
     def show_movies(self, movies: Iterable[tuple[Path, str, str]]) -> None:
         """Each is a path, a name and a condition."""
         movies = list(movies)
-        self.paths = [path.absolute() for path, _, _ in movies]
+        self._paths = [path.absolute() for path, _, _ in movies]
         self.table.blockSignals(True)
         self.table.setRowCount(len(movies))
         for row, (_, name, condition) in enumerate(movies):
             label = QTableWidgetItem(name)
             label.setFlags(label.flags() & ~Qt.ItemFlag.ItemIsEditable)
+            label.setCheckState(Qt.CheckState.Checked)
             self.table.setItem(row, 0, label)
             self.table.setItem(row, 1, QTableWidgetItem(condition))
         self.table.blockSignals(False)
-        self._list_controls()
+        self.table.setCurrentCell(0, 1)
+        self._follow_table()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """In the table Enter leads to the next row, as in a spreadsheet, and starts nothing."""
+        if event and event.key() in _ENTER and self.table.isAncestorOf(self.focusWidget()):
+            self.table.setCurrentCell(min(self.table.currentRow() + 1, len(self._paths) - 1), 1)
+        else:
+            super().keyPressEvent(event)
+
+    def _item(self, row: int, column: int) -> QTableWidgetItem:
+        item = self.table.item(row, column)
+        assert item
+        return item
 
     def _text(self, row: int, column: int) -> str:
-        item = self.table.item(row, column)
-        return item.text().strip() if item else ""
+        return self._item(row, column).text().strip()
 
     def _spread(self, changed: QTableWidgetItem) -> None:
         rows = {index.row() for index in self.table.selectedIndexes()}
         self.table.blockSignals(True)
         for row in rows if changed.row() in rows else ():
-            if item := self.table.item(row, 1):
-                item.setText(changed.text())
+            if changed.column():
+                self._item(row, 1).setText(changed.text())
+            else:
+                self._item(row, 0).setCheckState(changed.checkState())
         self.table.blockSignals(False)
-        self._list_controls()
+        self._follow_table()
 
-    def _list_controls(self) -> None:
+    def _follow_table(self) -> None:
         chosen = self.control_box.currentText()
         self.control_box.clear()
         self.control_box.addItems(["Automatic", *sorted(set(self.conditions.values()) - {""})])
         self.control_box.setCurrentText(chosen)
+        self.action_button.setEnabled(bool(self.conditions))
 
     def _load(self) -> None:
-        from napari_lineage.reporting.conditions import Conditions
-
         name, _ = QFileDialog.getOpenFileName(
             self, "Conditions", filter="Tables (*.csv *.tsv *.txt)"
         )
         if not name:
             return
         try:
-            rules, names = Conditions(name), [self._text(row, 0) for row in range(len(self.paths))]
-            self.show_movies((p, n, rules.of(n, p)) for p, n in zip(self.paths, names, strict=True))
-            self.status.say("\n".join(rules.mismatches()))
+            rules = Conditions(name)
+            found = [rules.of(self._text(row, 0), path) for row, path in enumerate(self._paths)]
+            self.table.clearSelection()
+            for row, condition in enumerate(found):
+                self._item(row, 1).setText(condition)
+            self.remark.setText("\n".join(rules.mismatches()))
         except LineageError as error:
-            self.status.say(str(error))
+            self.remark.setText(str(error))

@@ -2,24 +2,25 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qtpy.QtCore import QUrl
 from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from napari_lineage.analysis.measures import Statistics
+from napari_lineage.analysis.plots import PLOTS, charts_of
 from napari_lineage.analysis.plots.chart import FIGURE_KINDS
+from napari_lineage.analysis.report import Entry, Provenance, write_report
 from napari_lineage.gui.colours import PALETTE
 from napari_lineage.gui.jobs import Reporter
 from napari_lineage.gui.results.live import LiveResults
 from napari_lineage.gui.status import JobPanel
 from napari_lineage.project.places import own_folder
+from napari_lineage.reporting.answers import refocused
+from napari_lineage.reporting.exports import Tables, figure_files, write_figures
+from napari_lineage.reporting.subject import Subject
 
-if TYPE_CHECKING:
-    from napari_lineage.analysis.measures import Statistics
-    from napari_lineage.reporting.subject import Subject
-
-Writer = Callable[["Subject", "Statistics", Reporter], None]
+Writer = Callable[[Path, Statistics, Provenance, Reporter], None]
 
 
 class Exports:
@@ -29,72 +30,55 @@ class Exports:
         self._live, self._status = live, status
 
     def save_report(self) -> None:
-        name, scope = self._project.stem, self._live.scope
-        path = ask_for_file(self._status, self._project.with_suffix(".html"), {"Web page": "html"})
+        name = self._project.stem
 
-        def write(subject: "Subject", s: "Statistics", reporter: Reporter) -> None:
-            from napari_lineage.analysis.report import Entry, write_report
-
-            assert path
-            entry = Entry.of(s, name, provenance=subject.provenance)
-            write_report([entry], path, scope=scope, monitor=reporter)
+        def write(path: Path, s: Statistics, made: Provenance, reporter: Reporter) -> None:
+            entry = Entry.of(s, name, provenance=made)
+            write_report([entry], path, scope=s.cells.scope, monitor=reporter)
             reporter.deliver(show_page, path)
 
-        self._run(write, path)
+        self._run(write, self._ask_for_file("report.html", {"Web page": "html"}), assess=True)
 
     def save_tables(self) -> None:
-        from napari_lineage.analysis.report import Entry
-        from napari_lineage.reporting.exports import Tables
+        name = self._project.stem
 
-        name, folder = self._project.stem, self._ask_for_folder("tables")
-        tables = Tables(folder or Path(), [name])
-
-        def write(subject: "Subject", s: "Statistics", reporter: Reporter) -> None:
-            entry = Entry.of(s, name, provenance=subject.provenance)
+        def write(folder: Path, s: Statistics, made: Provenance, reporter: Reporter) -> None:
+            entry, tables = Entry.of(s, name, provenance=made), Tables(folder, [name])
             tables.add(s, entry, reporter)
             tables.finish([entry], reporter)
 
-        if folder and self._may_replace(tables.files):
-            self._run(write, folder)
+        folder = self._ask_for_folder("tables", lambda folder: Tables(folder, [name]).files)
+        self._run(write, folder, assess=True)
 
     def save_figures(self, kind: str) -> None:
-        from napari_lineage.analysis.plots import PLOTS, charts_of
-        from napari_lineage.reporting.exports import figure_files, write_figures
+        def write(folder: Path, s: Statistics, _: Provenance, reporter: Reporter) -> None:
+            write_figures(charts_of(s, trees=True, monitor=reporter), folder, kind, reporter)
 
-        def write(_: "Subject", s: "Statistics", reporter: Reporter) -> None:
-            assert folder
-            write_figures(charts_of(s, trees=True), folder, kind, reporter)
-
-        folder = self._ask_for_folder("figures")
-        if folder and self._may_replace(figure_files(PLOTS, folder, kind).values()):
-            self._run(write, folder)
+        self._run(
+            write, self._ask_for_folder("figures", lambda f: figure_files(PLOTS, f, kind).values())
+        )
 
     def save_figure(self, plot: str, kind: str) -> None:
-        offer = self._project.with_name(f"{self._project.stem} {plot}.{kind}")
-        path = ask_for_file(self._status, offer, {k.upper(): k for k in (kind, *FIGURE_KINDS)})
-
-        def write(_: "Subject", s: "Statistics", reporter: Reporter) -> None:
-            from napari_lineage.analysis.plots import PLOTS
+        def write(path: Path, s: Statistics, *_: object) -> None:
             from napari_lineage.analysis.plots.figures import save_figure
 
-            assert path
             save_figure(PLOTS[plot](s), path)
 
-        self._run(write, path)
+        kinds = {each.upper(): each for each in (kind, *FIGURE_KINDS)}
+        self._run(write, self._ask_for_file(f"{plot}.{kind}", kinds))
 
     def save_video(self) -> None:
-        assert self._live.session.current
-        movie = self._live.session.current.movie
-        offer = self._project.with_name(f"{self._project.stem} tracks.mp4")
-        path = ask_for_file(self._status, offer, {"Video": "mp4"})
+        """Of the refocused movie, if that is on display."""
+        view = self._live.session.current
+        assert view
+        movie, focus = view.movie, view.focus if view.refocused.shown else 0
 
-        def write(_: "Subject", s: "Statistics", reporter: Reporter) -> None:
+        def write(path: Path, s: Statistics, _: Provenance, reporter: Reporter) -> None:
             from napari_lineage.analysis.film import write_film
 
-            assert path
-            write_film(movie, s, path, reporter, PALETTE)
+            write_film(refocused(movie, focus) if focus else movie, s, path, reporter, PALETTE)
 
-        self._run(write, path)
+        self._run(write, self._ask_for_file("tracks.mp4", {"Video": "mp4"}))
 
     @property
     def _project(self) -> Path:
@@ -104,29 +88,31 @@ class Exports:
         path = self._live.study.project.path
         return Path.home() / path.name if path.parent == own_folder() else path
 
-    def _run(self, write: Writer, path: Path | None) -> None:
+    def _run(self, write: Writer, path: Path | None, *, assess: bool = False) -> None:
         study, scope = self._live.study, self._live.scope
         if not (path and study and study.forest):
             return
-        forest, facts = study.forest.copy(), study.facts
+        forest, facts = study.forest, study.facts
 
         def work(reporter: Reporter) -> None:
             reporter.step("Measuring", 0, 1)
-            from napari_lineage.reporting.subject import Subject
-
-            subject = Subject.of(forest, facts, assess=True)
-            write(subject, subject.measure(scope), reporter)
+            subject = Subject.of(forest.copy(), facts, assess=assess)
+            write(path, subject.measure(scope, reporter), subject.provenance, reporter)
 
         self._status.run(work, lambda: f"Saved {path}")
 
-    def _ask_for_folder(self, things: str) -> Path | None:
-        """A folder of its own, inside the chosen one."""
-        title, start = f"Where to put the folder of {things}", str(self._project.parent)
-        name = QFileDialog.getExistingDirectory(self._status, title, start)
-        return Path(name, f"{self._project.stem} {things}") if name else None
+    def _ask_for_file(self, ending: str, kinds: dict[str, str]) -> Path | None:
+        offer = self._project.with_name(f"{self._project.stem} {ending}")
+        return ask_for_file(self._status, offer, kinds)
 
-    def _may_replace(self, paths: Iterable[Path]) -> bool:
-        return may_replace(self._status, paths)
+    def _ask_for_folder(
+        self, things: str, files_in: Callable[[Path], Iterable[Path]]
+    ) -> Path | None:
+        """A folder of its own, inside the chosen one."""
+        title, project = f"Where to put the folder of {things}", self._project
+        name = QFileDialog.getExistingDirectory(self._status, title, str(project.parent))
+        folder = Path(name, f"{project.stem} {things}")
+        return folder if name and _may_replace(self._status, files_in(folder)) else None
 
 
 def ask_for_file(parent: QWidget, offer: Path, kinds: dict[str, str]) -> Path | None:
@@ -136,16 +122,16 @@ def ask_for_file(parent: QWidget, offer: Path, kinds: dict[str, str]) -> Path | 
     if not name or Path(name).suffix.lower().lstrip(".") in kinds.values():
         return Path(name) if name else None
     path = Path(f"{name}.{filters.get(chosen, offer.suffix.lstrip('.'))}")
-    return path if may_replace(parent, [path]) else None
+    return path if _may_replace(parent, [path]) else None
 
 
-def may_replace(parent: QWidget, paths: Iterable[Path]) -> bool:
-    existing = [path.name for path in paths if path.exists()]
-    question = f"Replace {', '.join(existing)}?"
-    return (
-        not existing
-        or QMessageBox.question(parent, "Replace", question) == QMessageBox.StandardButton.Yes
-    )
+def _may_replace(parent: QWidget, paths: Iterable[Path]) -> bool:
+    existing = [path for path in paths if path.exists()]
+    if not existing:
+        return True
+    what = existing[0].name if len(existing) == 1 else f"the files in {existing[0].parent.name}"
+    answer = QMessageBox.question(parent, "Replace", f"Replace {what}?")
+    return answer == QMessageBox.StandardButton.Yes
 
 
 def show_page(path: Path) -> None:

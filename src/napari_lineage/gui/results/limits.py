@@ -17,6 +17,8 @@ from napari_lineage.analysis.scope import Polygon, Scope
 from napari_lineage.analysis.units import Units
 from napari_lineage.gui.results.regions import Region, is_region, polygons_of, start_drawing
 from napari_lineage.gui.session import Session
+from napari_lineage.movie.frames import origin_of
+from napari_lineage.settings import Calibration
 
 
 class Limits(QWidget):
@@ -27,7 +29,10 @@ class Limits(QWidget):
         self.session = session
         self._layers: list[Region] = []
         self._region: Region | None = None
-        self._frame, self._last_frame = 1.0, 0  # a frame's length, in the fields' unit
+        self._units, self._ends = (
+            Units.of(Calibration()),
+            (0, 0),
+        )  # the movie's first and last frame
         self.confirmed = QCheckBox("Confirmed lineages only")
         self.confirmed.setToolTip("Those whose every cell was confirmed in proofreading.")
         self.remove_drift = QCheckBox("Remove the stage’s drift")
@@ -70,42 +75,45 @@ class Limits(QWidget):
         return Scope(
             self.confirmed.isChecked(),
             self._polygons(),
-            first or None,
-            last if last < self._last_frame else None,
+            first if first > self._ends[0] else None,
+            last if last < self._ends[1] else None,
             not self.remove_drift.isChecked(),
         )
 
-    def fit(self, last_frame: int, units: Units) -> None:
+    def fit(self, ends: tuple[int, int], units: Units) -> None:
         """Keep the chosen frames, whatever the unit. An open end stays open."""
-        if (last_frame, units.frame) == (self._last_frame, self._frame):
+        if (ends, units) == (self._ends, self._units):
             return
         first, last = self._frames()
-        last = last_frame if last >= self._last_frame else last
-        self._frame, self._last_frame = units.frame, last_frame
+        first = ends[0] if first <= self._ends[0] else first
+        last = ends[1] if last >= self._ends[1] else last
+        self._units, self._ends, hours = units, ends, units.has_interval
         for field, frame in ((self.first, first), (self.last, last)):
             field.blockSignals(True)
-            field.setDecimals(
-                0 if units.time == "frame" else max(2, 1 - int(np.log10(units.frame)))
-            )
-            field.setRange(0, last_frame * units.frame)
+            field.setDecimals(max(2, 1 - int(np.floor(np.log10(units.frame)))) if hours else 0)
+            field.setRange(ends[0] * units.frame, ends[1] * units.frame)
             field.setSingleStep(units.frame)
-            field.setPrefix("frame " if units.time == "frame" else "")
-            field.setSuffix("" if units.time == "frame" else " h")
+            field.setPrefix("" if hours else "frame ")
+            field.setSuffix(" h" if hours else "")
             field.setValue(frame * units.frame)
             field.blockSignals(False)
 
     def reset(self) -> None:
         """Another movie has other frames and places."""
-        self.first.setValue(0)
+        self.first.setValue(self.first.minimum())
         self.last.setValue(self.last.maximum())
         self._follow(None)
 
     def _frames(self) -> tuple[int, int]:
-        return round(self.first.value() / self._frame), round(self.last.value() / self._frame)
+        first, last = (round(end.value() / self._units.frame) for end in (self.first, self.last))
+        return first, last
 
     def _polygons(self) -> tuple[Polygon, ...]:
         view, layer = self.session.current, self._region
-        return () if view is None or layer is None else polygons_of(layer, view.source)
+        if view is None or layer is None:
+            return ()
+        movie = view.study.facts.movie
+        return polygons_of(layer, view.source, origin_of(movie.options if movie else {})[1:])
 
     def _list_regions(self) -> None:
         self._layers = list(filter(is_region, self.session.viewer.layers))

@@ -1,21 +1,22 @@
 """The current study's statistics, measured again in the background after each change."""
 
-from typing import TYPE_CHECKING, NamedTuple
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from qtpy.QtCore import QObject, QTimer, Signal
 
+from napari_lineage.analysis.measures import Statistics
+from napari_lineage.analysis.plots import charts_of
+from napari_lineage.analysis.plots.chart import Chart
 from napari_lineage.analysis.scope import Scope
-from napari_lineage.gui.jobs import Job, Reporter
+from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.session import Follower, Session, Wires
 from napari_lineage.gui.study import Study
 from napari_lineage.gui.view import StudyView
-from napari_lineage.lineage.conversion import lineage_of
 from napari_lineage.lineage.forest import Forest
-
-if TYPE_CHECKING:
-    from napari_lineage.analysis.measures import Statistics
-    from napari_lineage.analysis.plots.chart import Chart
+from napari_lineage.reporting.subject import Subject
 
 _PAUSE = 150  # ms after the last change; a quick series of edits is measured once
 
@@ -25,14 +26,15 @@ class Measured(NamedTuple):
 
     forest: Forest
     rows: np.ndarray
-    statistics: "Statistics"
-    charts: dict[str, "Chart"]
-    last_frame: int
+    statistics: Statistics
+    charts: dict[str, Chart]
+    frames: tuple[int, int]  # the first and the last, whatever the limits
     drifts: bool
 
 
 class LiveResults(QObject):
     changed = Signal()
+    outdated = Signal()
     moved = Signal()  # to another movie
     failed = Signal(str)
     selected = Signal(int)  # how many cells
@@ -43,7 +45,8 @@ class LiveResults(QObject):
         self.measured: Measured | None = None
         self.stale = True
         self._watchers: set[str] = set()
-        self._job: Job | None = None
+        self._measuring, self._finding = (Errand(self.failed.emit, self) for _ in range(2))
+        self._one_at_a_time = threading.Lock()  # or quick edits would pile up copies of the forest
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._measure)
@@ -56,7 +59,7 @@ class LiveResults(QObject):
     def watch(self, watcher: str, watching: bool) -> None:
         """Nothing is measured while no plot is on display."""
         (self._watchers.add if watching else self._watchers.discard)(watcher)
-        if self.stale:
+        if self.stale and not (self._watchers and self._measuring.running):
             self._restart(0)
 
     def limit(self, scope: Scope) -> None:
@@ -64,15 +67,23 @@ class LiveResults(QObject):
             self.scope = scope
             self._expire()
 
-    def select(self, rows: np.ndarray) -> None:
-        """Of the plots on display, which may be an edit behind."""
-        view, measured = self.session.current, self.measured
-        if not (view and measured and measured.forest is view.study.forest):
+    def select(self, find: Callable[[], np.ndarray]) -> None:
+        """`find` gives rows of the plots on display, which may be an edit behind."""
+        if measured := self.measured:
+            self._finding.start(
+                lambda reporter: reporter.deliver(
+                    self._select, measured.forest, measured.rows[find()]
+                )
+            )
+
+    def _select(self, forest: Forest, rows: np.ndarray) -> None:
+        view = self.session.current
+        if not view or forest is not view.study.forest:
             return
-        forest, rows = measured.forest, measured.rows[rows]
         rows = rows[forest.alive[rows]]
-        if len(rows) and view.frame not in forest.t[rows]:
-            view.go_to(int(rows[np.abs(forest.t[rows] - view.frame).argmin()]))
+        away = np.abs(forest.t[rows] - view.frame)
+        if len(rows) and away.min():
+            view.go_to(int(rows[away.argmin()]))
         view.study.select(rows)
         self.selected.emit(len(rows))
 
@@ -89,10 +100,10 @@ class LiveResults(QObject):
     def _expire(self) -> None:
         self.stale = True
         self._restart(_PAUSE)
+        self.outdated.emit()
 
     def _restart(self, delay: int) -> None:
-        if self._job:
-            self._job.abandon()
+        self._measuring.stop()
         if self._watchers:
             self._timer.start(delay)
         else:
@@ -102,24 +113,23 @@ class LiveResults(QObject):
         if not (self.study and self.study.forest):
             self._show(None)
             return
-        forest, calibration, scope = self.study.forest, self.study.calibration, self.scope
-        snapshot = forest.copy()
+        forest, facts, scope = self.study.forest, self.study.facts, self.scope
 
         def work(reporter: Reporter) -> None:
-            from napari_lineage.analysis.measures import Statistics
-            from napari_lineage.analysis.plots import charts_of
+            with self._one_at_a_time:
+                reporter.check()
+                snapshot = forest.copy()
+                reporter.check()
+                subject, rows = Subject.of(snapshot, facts), np.flatnonzero(snapshot.alive)
+                del snapshot
+                s = subject.measure(scope, reporter)
+                charts, first = charts_of(s, monitor=reporter), subject.origin[0]
+                frames = first, first + int(subject.lineage.t.max(initial=0))
+                reporter.deliver(
+                    self._show, Measured(forest, rows, s, charts, frames, s.motion.drifts)
+                )
 
-            lineage, shape = lineage_of(snapshot), snapshot.basis.shape
-            reporter.check()
-            s = Statistics(lineage, calibration, shape=shape, scope=scope, monitor=reporter)
-            rows, charts = np.flatnonzero(snapshot.alive), charts_of(s, monitor=reporter)
-            last = int(lineage.t.max(initial=0))
-            reporter.deliver(self._show, Measured(forest, rows, s, charts, last, s.motion.drifts))
-
-        self._job = Job(work)
-        self._job.failed.connect(self.failed)
-        self.destroyed.connect(self._job.abandon)
-        self._job.start()
+        self._measuring.start(work)
 
     def _show(self, measured: Measured | None) -> None:
         self.measured, self.stale = measured, False

@@ -21,6 +21,10 @@ def is_region(layer: Layer) -> bool:
 
 def start_drawing(viewer: Viewer, source: Layer) -> Vectors:
     """The next drag adds a rectangle. A first Shapes layer would freeze napari for seconds."""
+    dims = viewer.dims
+    dims.ndisplay = 2
+    if min(dims.displayed) < dims.ndim - 2:  # time is on display
+        dims.order = tuple(range(dims.ndim))
     layer = next((each for each in viewer.layers if _MARK in each.metadata), None)
     if layer is None:
         layer = Vectors(
@@ -40,14 +44,14 @@ def start_drawing(viewer: Viewer, source: Layer) -> Vectors:
     return layer
 
 
-def polygons_of(layer: Region, source: Layer) -> tuple[Polygon, ...]:
-    """In the pixels of `source`."""
+def polygons_of(layer: Region, source: Layer, origin: tuple[int, int]) -> tuple[Polygon, ...]:
+    """In the pixels of the whole movie, in which those of `source` begin at `origin`."""
     if isinstance(layer, Shapes):
         outlines = list(map(_outline, layer.data, layer.shape_type))
     else:
         outlines = list(layer.data[:, 0].reshape(-1, 4, 2))
     return tuple(
-        tuple(_in_movie(corner, layer, source) for corner in corners)
+        tuple(_in_movie(corner, layer, source, origin) for corner in corners)
         for corners in outlines
         if len(corners) > 2
     )
@@ -73,7 +77,9 @@ def _outline(corners: np.ndarray, kind: str) -> np.ndarray:
     return corners.mean(0) + across * np.cos(_AROUND) + down * np.sin(_AROUND)
 
 
-def _in_movie(corner: np.ndarray, layer: Layer, source: Layer) -> tuple[float, float]:
+def _in_movie(
+    corner: np.ndarray, layer: Layer, source: Layer, origin: tuple[int, int]
+) -> tuple[float, float]:
     world = np.append(np.zeros(source.ndim), layer.data_to_world(corner))[-source.ndim :]
-    y, x = source.world_to_data(world)[-2:]
+    y, x = np.add(source.world_to_data(world)[-2:], origin)
     return float(y), float(x)

@@ -3,12 +3,11 @@
 from functools import cached_property, partial
 from typing import Any
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QComboBox, QFormLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from napari_lineage.analysis.measures import HEADLINES, MEASURES
 from napari_lineage.analysis.plots.chart import FIGURE_KINDS
-from napari_lineage.analysis.units import Units
 from napari_lineage.gui.buttons import Buttons, folded, plain_label, row
 from napari_lineage.gui.forms import Form
 from napari_lineage.gui.results.chart_view import ChartView
@@ -23,6 +22,7 @@ from napari_lineage.gui.trace_tab import TraceTab
 from napari_lineage.settings import Calibration
 
 _UNTRACED = "Trace a movie first."
+_PATIENCE = 1500  # ms for which old plots may stand without a word
 _DRIFT = "Much shared movement was taken for the stage’s drift, and removed."
 
 
@@ -35,11 +35,15 @@ class ResultsTab(QWidget):
         self.headlines = {key: QLabel() for key in HEADLINES}
         self.remark, self.caption = plain_label(), plain_label()
         self.plot_box, self.kind_box = QComboBox(), QComboBox()
-        self._plot = "count"
+        self._plot, self._waiting = "count", QTimer(self)
+        self._waiting.setSingleShot(True)
+        self._waiting.setInterval(_PATIENCE)
         self._make_buttons(Exports(self.live, self.status))
         self._lay_out()
 
         self.live.changed.connect(self._show)
+        self.live.outdated.connect(self._waiting.start)
+        self._waiting.timeout.connect(self._say_outdated)
         self.live.failed.connect(self.status.say)
         self.live.selected.connect(lambda count: self.status.say(f"Cells selected: {count:,}."))
         self.view.picked.connect(self.live.select)
@@ -142,18 +146,23 @@ class ResultsTab(QWidget):
         self._shown.setVisible(bool(measured))
         remarks = [self._why_no_results() or "Measuring…"]
         if study and measured:
-            s, limits = measured.statistics, measured.statistics.cells.scope.describe()
+            s = measured.statistics
+            limits = s.cells.scope.describe(s.units)
             for key, label in self.headlines.items():
                 label.setText(s.text(key))
             self.calibration.write(study.calibration)
             self.prompt.setVisible(not all(vars(study.calibration).values()))
-            self.limits.fit(measured.last_frame, Units.of(study.calibration))
+            self.limits.fit(measured.frames, s.units)
             remarks = [limits and f"Limited to {limits}.", _DRIFT * measured.drifts]
             if not s.growth.counts.any():
                 remarks.append("No cells are within these limits.")
             self._draw()
         self.remark.setText(" ".join(filter(None, remarks)))
         self.remark.setVisible(any(remarks))
+
+    def _say_outdated(self) -> None:
+        if self.live.stale and self.live.measured:
+            self.caption.setText("Measuring again…")
 
     def _draw(self) -> None:
         if not self.live.measured:
