@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +32,7 @@ from napari_lineage import (
 )
 from napari_lineage.analysis.plots import figures
 from napari_lineage.batch import Recipe, Status, cluster, dispatch, trace_batch
+from napari_lineage.batch.apart import trace_batch_apart
 from napari_lineage.batch.cluster import Machine
 from napari_lineage.batch.finding import find_movies
 from napari_lineage.cli import batch as command
@@ -41,7 +42,7 @@ from napari_lineage.errors import Cancelled
 from napari_lineage.lineage.forest import Patch
 from napari_lineage.lineage.records import CONFIRMED
 from napari_lineage.project import Facts, MovieReference, Project, read_project, save_project
-from napari_lineage.reporting import report
+from napari_lineage.reporting import film, report
 from napari_lineage.settings import Calibration
 
 
@@ -202,6 +203,49 @@ def test_proofreading_during_a_run_is_kept(run, plate):
     assert read_project(project)[1].corrections == 1
 
 
+def test_corrections_made_beside_a_movie_are_taken_over(run, plate):
+    for name in "A1", "B1":
+        facts = Facts(MovieReference.of(open_movie(plate / f"{name}.tif")))
+        save_project(walkers(cells=2, frames=2), plate / f"{name}.lineage", facts)
+    proofread(plate / "A1.lineage")
+    outcomes = run()
+    assert statuses(outcomes) == [Status.PROOFREAD, Status.TRACED]
+    assert outcomes["A1"].entry.provenance.corrections == 1
+
+
+def family_at_work():
+    return set(filter(is_running, psutil.Process().children(recursive=True)))
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "killed"])
+def test_a_batch_apart_leaves_no_process_and_no_scrap(plate, tmp_path, ending):
+    before, started = family_at_work(), set()
+
+    class Stopper(Monitor):
+        def show(self, stage, done, total):
+            if stage.startswith("Tracing") and not started:
+                started.update(family_at_work() - before)
+                batch = next(p for p in started if p.ppid() == psutil.Process().pid)
+                self.cancel() if ending == "cancelled" else batch.kill()
+
+    with pytest.raises(Cancelled if ending == "cancelled" else LineageError):
+        trace_batch_apart(
+            plate, tmp_path / "out", conditions={"A1": "x"}, workers=1, monitor=Stopper()
+        )
+    assert len(started) > 1
+    wait_for(lambda: not any(map(is_running, started)))
+    assert [path.name for path in (tmp_path / "out").iterdir() if path.suffix != ".lock"] == [
+        "summary.csv"
+    ]
+    assert pd.read_csv(tmp_path / "out/summary.csv").condition[0] == "x"
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != "zombie"
+    return False
+
+
 def test_projects_stay_with_their_movies(run, plate, simulation, tmp_path):
     run()
     stack(tmp_path / "other/A1.tif", simulation.frames[3:8])
@@ -320,6 +364,15 @@ def test_movies_are_found_in_stacks_folders_and_plates(tmp_path, monitor):
         stack(tmp_path / name, frames)
     for name in "overview.tif", "frames/t1.tif", "frames/t2.tif", "frames/t3.tif":
         stack(tmp_path / name, frames[:1])
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/training-set.json").touch()
+    stack(tmp_path / "set/images.tif", frames)
+    save_project(
+        walkers(cells=2, frames=2),
+        tmp_path / "2.lineage",
+        Facts(MovieReference.of(open_movie(tmp_path / "2.tif"))),
+    )
+    film(tmp_path / "2.lineage", tmp_path / "2 tracks.mp4")
     wells = zarr.open_group(tmp_path / "plate.zarr", mode="w")
     for field in "B/2/0", "B/2/1", "C/1/0":
         wells.create_group(field, attributes={"ome": {"multiscales": []}}).create_group("0")

@@ -74,7 +74,7 @@ def test_folders_are_conditions_and_movies_are_replicates(dishes, tmp_path, undr
     assert [e.condition for e in entries] == ["slowed"] * 3 + ["Control"] * 3
     text = words(tmp_path / "r.html")
     found = re.search(
-        r"Mean speed is (\S+)% lower than in Control \(.*?: −(\S+) to −(\S+)%\)\.", text
+        r"Mean speed is (\S+)% lower than in Control: .*? against .*?: −(\S+) to −(\S+)%\)\.", text
     )
     change, most, least = map(float, found.groups())
     assert least < change == approx(50, abs=4)
@@ -184,6 +184,16 @@ def test_a_rule_names_a_movie_a_well_a_folder_or_a_pattern(key, fits):
     rules = Conditions({key: "drug"})
     assert rules.of("Plate1_B02_s1", Path("day 2/Plate1_B02_s1.ome.tif")) == "drug" * fits
     assert len(list(rules.mismatches())) == 2 * (not fits)
+
+
+def test_files_that_differ_in_their_endings_keep_their_conditions(tmp_path):
+    paths = tmp_path / "a.csv", tmp_path / "a.lineage"
+    rules = Conditions({str(paths[0]): "before", str(paths[1]): "after"})
+    assert [rules.of("a", path) for path in paths] == ["before", "after"]
+
+
+def test_an_accent_fits_however_it_is_stored():
+    assert Conditions({"\u00e9t\u00e9": "drug"}).of("e\u0301te\u0301") == "drug"
 
 
 def test_the_most_exact_rule_wins_and_a_tie_is_refused():

@@ -11,13 +11,17 @@ from scipy import stats
 
 from napari_lineage import Lineage, LineageError
 from napari_lineage.analysis.comparison import effect_of, mean_of
-from napari_lineage.analysis.cycles import Survival
+from napari_lineage.analysis.cycles import Survival, median_of_frames
 from napari_lineage.analysis.measures import MEASURES, Statistics
 from napari_lineage.analysis.plots import charts_of
 from napari_lineage.analysis.scope import Scope, rectangle
 from napari_lineage.analysis.tidy import TABLES
 from napari_lineage.analysis.tracks import FATE_NAMES
 from napari_lineage.analysis.units import shown
+from napari_lineage.lineage import edits
+from napari_lineage.lineage.conversion import forest_of, lineage_of
+from napari_lineage.lineage.draft import drafted
+from napari_lineage.lineage.forest import Basis
 from napari_lineage.settings import Calibration
 
 FIELD = (8, 100, 100)
@@ -50,7 +54,7 @@ def test_a_small_family_has_the_values_that_one_counts_by_eye():
     assert s.values["division_rate"] == approx(100 * 2 / 7)
     assert s.tracks.age[s.tracks.born].tolist() == [3, 1, 2, 2]
     assert (s.clones.sizes.tolist(), s.clones.whole.tolist()) == ([2, 0], [False, False])
-    assert Statistics(family()).text("mean_speed") == "1 px/frame"
+    assert Statistics(family()).text("mean_speed") == "1.00 px/frame"
 
 
 def test_marked_fates_count_and_debris_does_not():
@@ -329,3 +333,27 @@ def test_any_forest_gives_plots_tables_and_cells_in_scope(lineage, scope):
 def test_numbers_are_shown_briefly():
     values = 1234.5, 12.345, 0.0012345, -0.0, -2, np.nan
     assert [shown(v) for v in values] == ["1,234", "12.3", "0.00123", "0", "−2", "–"]
+    values = 11, 99.96, 0.1, 0, -9.999
+    assert [shown(v, zeros=True) for v in values] == ["11.0", "100", "0.100", "0", "−10.0"]
+
+
+@pytest.mark.parametrize(
+    ("frames", "median"), [([3, 5], 4), ([3, 3, 10], 3.5), ([3, 4, 4, 4], 3.75)]
+)
+def test_a_median_of_whole_frames_is_interpolated(frames, median):
+    assert median_of_frames(np.array(frames)) == median
+
+
+def test_areas_follow_edits():
+    forest = forest_of(family(area=np.full(16, 40.0)), Basis(FIELD))
+
+    def areas_after(edit, *arguments):
+        changed = forest.copy()
+        changed.apply(drafted(changed, lambda draft: edit(draft, *arguments))[0])
+        s = Statistics(lineage_of(changed))
+        return sorted(s.area.values[s.area.rows])
+
+    assert areas_after(edits.move, 0, (9, 9)) == [40] * 15
+    assert areas_after(edits.add, 0, (9, 9)) == [40] * 16
+    assert areas_after(edits.merge, 0, 1) == [40] * 14
+    assert areas_after(edits.split, 0) == [20] + [40] * 15

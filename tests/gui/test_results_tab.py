@@ -11,6 +11,7 @@ from qtpy.QtWidgets import QFileDialog, QLineEdit, QMessageBox
 
 from napari_lineage import save
 from napari_lineage.analysis.plots import figures
+from napari_lineage.gui.jobs import is_at_work
 from napari_lineage.gui.results import ResultsTab
 from napari_lineage.lineage import edits, marks
 from napari_lineage.project import read_project
@@ -28,10 +29,7 @@ def settle(results, qtbot):
     """Waits for the plots and any work, and returns the statistics."""
 
     def settle():
-        panels = results.status, results.many.status
-        qtbot.waitUntil(
-            lambda: not (results.live.stale or any(panel.busy for panel in panels)), timeout=120_000
-        )
+        qtbot.waitUntil(lambda: not (results.live.stale or is_at_work()), timeout=120_000)
         return results.live.measured and results.live.measured.statistics
 
     return settle
@@ -70,6 +68,7 @@ def test_plots_follow_edits_and_select_their_cells(study, results, settle, dock,
     assert (before - settle().growth.counts).tolist() == [1] + [0] * 15
     qtbot.wait(20)
     click(results.view, 9 / 4, before[9])
+    settle()
     assert sorted(study.selected) == sorted(forest.cells_in(9))
     assert results.session.current.frame == 9
 
@@ -78,6 +77,7 @@ def test_plots_follow_edits_and_select_their_cells(study, results, settle, dock,
     qtbot.waitUntil(lambda: len(results.gallery.views) == len(charts))
     qtbot.wait(20)
     click(results.gallery.views[list(charts).index("fates")], 0, 0.5)
+    settle()
     assert sorted(study.selected) == np.flatnonzero(forest.children[:, 1] >= 0).tolist() != []
 
     results.gallery.close()
@@ -145,17 +145,26 @@ def test_limits_hold_for_plots_and_files(
 
 
 def test_a_folder_is_traced_and_projects_are_compared(
-    results, settle, tab, finish, movie_file, simulation, monkeypatch, pages, tmp_path
+    results, settle, tab, finish, movie_file, simulation, monkeypatch, pages, tmp_path, qtbot
 ):
     many = results.many
     assert results.report_button.toolTip() == "Trace a movie first."
     (tmp_path / "damaged.tif").write_text("no movie")
+    (tmp_path / "unwanted.tif").write_text("no movie")
     tab.tracing.fields["gap"].write(2)
     answer(monkeypatch, "getExistingDirectory", str(tmp_path))
     many.batch_button.click()
     settle()
-    many.dialog.table.selectAll()
-    many.dialog.table.item(1, 1).setText("drug")
+    table = many.dialog.table
+    for text in "water", "drug":
+        QTest.keyClick(table, text[0])
+        QTest.keyClicks(table.findChildren(QLineEdit)[-1], text[1:])
+        QTest.keyClick(table.findChildren(QLineEdit)[-1], Qt.Key.Key_Return)
+        qtbot.wait(20)
+    table.item(2, 0).setCheckState(Qt.CheckState.Unchecked)
+    assert list(many.dialog.conditions.values()) == ["water", "drug"]
+    table.selectRow(0)
+    table.item(0, 1).setText("drug")
     with threaded_client() as client:
         fields = many.dialog.findChildren(QLineEdit)
         next(f for f in fields if f.placeholderText()).setText(client.scheduler.address)

@@ -19,6 +19,7 @@ class Estimate(NamedTuple):
 class Effect(NamedTuple):
     difference: Estimate = Estimate()
     change: Estimate = Estimate()  # in per cent, of the geometric mean
+    means: tuple[float, float] = (np.nan, np.nan)  # treated, and control
 
     @property
     def clear(self) -> bool:
@@ -37,12 +38,13 @@ def effect_of(measure: Measure, treated: np.ndarray, control: np.ndarray) -> Eff
     treated, control = _usable(measure, treated), _usable(measure, control)
     if not (len(treated) and len(control)):
         return Effect()
-    difference = _interval(treated.mean() - control.mean(), treated, control)
+    means = treated.mean(), control.mean()
+    difference = _interval(means[0] - means[1], treated, control)
     if measure.limits[0] < 0 or min(treated.min(), control.min()) <= 0:
-        return Effect(difference)
+        return Effect(difference, means=means)
     treated, control = np.log(treated), np.log(control)
     ratio = _interval(treated.mean() - control.mean(), treated, control)
-    return Effect(difference, Estimate(*100 * np.expm1(ratio)))
+    return Effect(difference, Estimate(*100 * np.expm1(ratio)), means)
 
 
 def _usable(measure: Measure, values: np.ndarray) -> np.ndarray:

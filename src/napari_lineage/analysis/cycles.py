@@ -81,6 +81,22 @@ class Relatives:
             return np.nan
         return float(np.corrcoef(*map(_ranks, cycles.T))[0, 1])
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The correlation's 95% interval, after Fieller, Hartley and Pearson."""
+        margin = 1.96 * np.sqrt(1.06 / max(len(self.cycles) - 3, 1))
+        middle = np.arctanh(np.clip(self.correlation, -0.999, 0.999))
+        return float(np.tanh(middle - margin)), float(np.tanh(middle + margin))
+
+
+def median_of_frames(frames: np.ndarray) -> float:
+    """Interpolated within a frame, or replicates would often agree to the last digit."""
+    if not len(frames):
+        return np.nan
+    values, counts = np.unique(frames, return_counts=True)
+    between = np.interp(len(frames) / 2, counts.cumsum() - counts / 2, values)
+    return float(np.clip(between, *np.median(frames) + np.array([-0.5, 0.5])))
+
 
 def _ranks(frames: np.ndarray) -> np.ndarray:
     """Ties share their mean rank. Importing scipy.stats takes longer than all the statistics."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from napari_lineage.analysis.cells import Cells, Origin
-from napari_lineage.analysis.cycles import Survival, relatives
+from napari_lineage.analysis.cycles import Survival, median_of_frames, relatives
 from napari_lineage.analysis.growth import Clones, Growth
 from napari_lineage.analysis.motion import Motion
 from napari_lineage.analysis.scope import Scope
@@ -67,6 +67,7 @@ class Measure:
     """`read` gives pixels and frames, to the powers `lengths` and `times`."""
 
     label: str
+    meaning: str
     unit: str
     read: Callable[[Statistics], float]
     lengths: int = 0
@@ -76,15 +77,12 @@ class Measure:
     unknown: str = "–"  # what is shown in place of a value
 
     def text(self, value: float, units: Units) -> str:
-        return shown(value, units.label(self.unit)) if np.isfinite(value) else self.unknown
+        known = np.isfinite(value)
+        return shown(value, units.label(self.unit), zeros=True) if known else self.unknown
 
 
 def _over(total: float, count: float) -> float:
     return total / count if count > 0 else np.nan
-
-
-def _median(values: np.ndarray) -> float:
-    return float(np.median(values)) if len(values) else np.nan
 
 
 def _rate_of(fate: Fate) -> Callable[[Statistics], float]:
@@ -94,6 +92,7 @@ def _rate_of(fate: Fate) -> Callable[[Statistics], float]:
 MEASURES = {
     "doubling_time": Measure(
         "Doubling time",
+        "of the cell count, from an exponential fit",
         "{times}",
         lambda s: s.growth.doubling_time,
         times=1,
@@ -102,6 +101,7 @@ MEASURES = {
     ),
     "median_cycle": Measure(
         "Median cycle",
+        "from birth to division, allowing for cycles that were cut short",
         "{times}",
         lambda s: s.survival.median,
         times=1,
@@ -109,46 +109,106 @@ MEASURES = {
         unknown="too few divisions",
     ),
     "mean_speed": Measure(
-        "Mean speed", "{length}/{time}", lambda s: s.motion.mean_speed, 1, -1, unknown="no tracks"
+        "Mean speed",
+        "from frame to frame, corrected for the detector’s errors",
+        "{length}/{time}",
+        lambda s: s.motion.mean_speed,
+        1,
+        -1,
+        unknown="no tracks",
     ),
     "growth_rate": Measure(
-        "Growth rate", "%/{time}", lambda s: 100 * s.growth.rate, times=-1, limits=(-np.inf, np.inf)
+        "Growth rate",
+        "of the cell count; negative if it falls",
+        "%/{time}",
+        lambda s: 100 * s.growth.rate,
+        times=-1,
+        limits=(-np.inf, np.inf),
     ),
-    "division_rate": Measure("Division rate", "%/{time}", _rate_of(Fate.DIVIDED), times=-1),
+    "division_rate": Measure(
+        "Division rate",
+        "the share of the cells that divide",
+        "%/{time}",
+        _rate_of(Fate.DIVIDED),
+        times=-1,
+    ),
     "persistence": Measure(
-        "Persistence time", "{times}", lambda s: s.motion.walk.persistence, times=1
+        "Persistence time",
+        "how long a cell keeps its direction",
+        "{times}",
+        lambda s: s.motion.walk.persistence,
+        times=1,
     ),
     "diffusion": Measure(
-        "Diffusion coefficient", "{length}²/{time}", lambda s: s.motion.walk.diffusion, 2, -1
+        "Diffusion coefficient",
+        "how fast the cells spread in the long run",
+        "{length}²/{time}",
+        lambda s: s.motion.walk.diffusion,
+        2,
+        -1,
     ),
     "speed_without_jitter": Measure(
-        "Speed without jitter", "{length}/{time}", lambda s: s.motion.speed_without_jitter, 1, -1
+        "Speed without jitter",
+        "also without wobbling on the spot",
+        "{length}/{time}",
+        lambda s: s.motion.speed_without_jitter,
+        1,
+        -1,
     ),
-    "mean_step": Measure("Mean step", "{length}", lambda s: s.motion.mean_step, lengths=1),
+    "mean_step": Measure(
+        "Mean step",
+        "from frame to frame, as measured",
+        "{length}",
+        lambda s: s.motion.mean_step,
+        lengths=1,
+    ),
     "median_complete_cycle": Measure(
         "Median of complete cycles",
+        "too short, since long cycles are more often cut off",
         "{times}",
-        lambda s: _median(s.tracks.age[s.tracks.complete]),
+        lambda s: median_of_frames(s.tracks.age[s.tracks.complete]),
         times=1,
         censored=True,
     ),
     "divisions": Measure(
         "Divisions",
+        "in the whole field",
         "per {time}",
         lambda s: _over(len(s.growth.mothers), s.cells.last - s.cells.first),
         times=-1,
     ),
-    "death_rate": Measure("Rate of marked deaths", "%/{time}", _rate_of(Fate.DIED), times=-1),
+    "death_rate": Measure(
+        "Rate of marked deaths",
+        "only those marked in proofreading",
+        "%/{time}",
+        _rate_of(Fate.DIED),
+        times=-1,
+    ),
     "mother_daughter_correlation": Measure(
-        "Mother-daughter correlation", "", lambda s: s.daughters.correlation, limits=(-1, 1)
+        "Mother-daughter correlation",
+        "of cycle times",
+        "",
+        lambda s: s.daughters.correlation,
+        limits=(-1, 1),
     ),
     "sister_correlation": Measure(
-        "Sister correlation", "", lambda s: s.sisters.correlation, limits=(-1, 1)
+        "Sister correlation", "of cycle times", "", lambda s: s.sisters.correlation, limits=(-1, 1)
     ),
     "mean_clone_size": Measure(
-        "Mean clone size", "cells", lambda s: _over(s.clones.sizes.sum(), len(s.clones.sizes))
+        "Mean clone size",
+        "cells still in view that descend from one of the first frame",
+        "cells",
+        lambda s: _over(s.clones.sizes.sum(), len(s.clones.sizes)),
     ),
-    "mean_area": Measure("Mean area", "{length}²", lambda s: s.area.mean, lengths=2),
-    "mean_elongation": Measure("Mean elongation", "", lambda s: s.elongation.mean),
+    "mean_area": Measure(
+        "Mean area",
+        "measured from outlines, or else the detector’s estimate",
+        "{length}²",
+        lambda s: s.area.mean,
+        lengths=2,
+    ),
+    "mean_elongation": Measure(
+        "Mean elongation", "length over width", "", lambda s: s.elongation.mean
+    ),
 }
 HEADLINES = ("doubling_time", "median_cycle", "mean_speed")

@@ -43,12 +43,18 @@ class Units:
         return "_".join([name, *unit.replace("/", " per ").split()])
 
 
-def shown(value: float, unit: str = "", *, sign: bool = False) -> str:
-    """Three significant digits, but whole numbers in full; a dash for what is unknown."""
+def shown(value: float, unit: str = "", *, sign: bool = False, zeros: bool = False) -> str:
+    """Three significant digits, but whole numbers in full; a dash for what is unknown.
+
+    With `zeros`, 11.0 does not become 11.
+    """
     if not np.isfinite(value):
         return "–"
     if abs(value) >= 100:
         text = f"{value:,.0f}"
     else:
-        text = np.format_float_positional(round(value, 9) + 0.0, 3, fractional=False, trim="-")
+        value = float(f"{round(value, 9) + 0.0:.3g}")
+        text = np.format_float_positional(value, trim="-")
+        if zeros and value:
+            text = f"{value:.{2 - int(np.floor(np.log10(abs(value))))}f}"
     return f"{'+' if sign and value > 0 else ''}{text.replace('-', '−')} {unit}".strip()

@@ -16,6 +16,7 @@ from napari_lineage.batch.recipe import Recipe
 from napari_lineage.batch.summary import Outcome, Status
 from napari_lineage.errors import Cancelled, LineageError
 from napari_lineage.exchange import PathLike
+from napari_lineage.lineage.forest import Forest
 from napari_lineage.monitor import Monitor
 from napari_lineage.reporting.answers import as_paths
 from napari_lineage.reporting.conditions import Conditions, ConditionsLike
@@ -105,7 +106,8 @@ def _trace(
                 if isinstance(result, Exception):
                     raise result
                 each.notes += result.notes
-                each.status = plan.store(each.project, result.forest, result.facts, recipe)
+                forest = Forest(result.records, result.basis)
+                each.status = plan.store(each.project, forest, result.facts, recipe)
                 _measure(each, recipe, monitor)  # while the workers go on
 
 
@@ -132,7 +134,7 @@ def _reported(outcome: Outcome, monitor: Monitor) -> Iterator[None]:
             cause = f"It could not be traced ({type(error).__name__}: {error}). Try it alone."
         outcome.status = Status.FAILED
         outcome.notes.append(cause)
-        monitor.note(f"{outcome.name} failed. {cause}")
+        monitor.note(cause if cause.startswith(outcome.name) else f"{outcome.name}: {cause}")
 
 
 @contextmanager

@@ -8,11 +8,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from distributed import get_worker
 
 from napari_lineage.batch.recipe import Recipe
 from napari_lineage.errors import Cancelled, LineageError
-from napari_lineage.lineage.forest import Forest
+from napari_lineage.lineage.forest import Basis
 from napari_lineage.monitor import Monitor
 from napari_lineage.project import Facts, MovieReference
 from napari_lineage.settings import Calibration
@@ -30,7 +31,8 @@ class Order(NamedTuple):
 
 
 class Traced(NamedTuple):
-    forest: Forest
+    records: np.ndarray  # a forest itself holds a lock, which cannot be sent
+    basis: Basis
     facts: Facts
     notes: list[str]
 
@@ -63,7 +65,8 @@ def trace_movie(path: str, order: Order, parcels: list[tuple[str, str, bytes]]) 
         )
     own = Calibration(movie.pixel_size, movie.interval)
     facts = Facts(MovieReference.of(movie), own, recipe.detection, recipe.tracing, detector.focus)
-    return Traced(plant(result, movie.shape), facts, [*movie.remarks, *monitor.notes])
+    forest = plant(result, movie.shape)
+    return Traced(forest.records(), forest.basis, facts, [*movie.remarks, *monitor.notes])
 
 
 class _Relay(Monitor):

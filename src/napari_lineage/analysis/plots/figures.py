@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from napari_lineage.analysis.plots.chart import FIGURE_KINDS, Bars, Chart, Line, Marks
+from napari_lineage.analysis.plots.chart import FIGURE_KINDS, Bars, Chart, Dots, Line, Marks
 from napari_lineage.errors import LineageError
 from napari_lineage.files import replacing
 
@@ -51,7 +51,8 @@ def rendered(chart: Chart, kind: str, *, on_page: bool = False) -> bytes:
 
 
 def _draw(chart: Chart, axes: Axes) -> None:
-    artists = [_artist(marks, axes) for marks in chart.marks]
+    dots = sum(len(marks.x) for marks in chart.marks if isinstance(marks, Dots))
+    artists = [_artist(marks, axes, dots) for marks in chart.marks]
     named = {m.label: artist for m, artist in zip(chart.marks, artists, strict=True) if m.label}
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     if chart.empty:
@@ -72,7 +73,7 @@ def _draw(chart: Chart, axes: Axes) -> None:
         axes.spines.left.set_visible(False)
 
 
-def _artist(marks: Marks, axes: Axes) -> Any:
+def _artist(marks: Marks, axes: Axes, dots: int) -> Any:
     colour = marks.paint(_INK)
     if isinstance(marks, Bars):
         heights = marks.y - marks.bottom
@@ -80,7 +81,7 @@ def _artist(marks: Marks, axes: Axes) -> Any:
     if isinstance(marks, Line):
         style, width = ("--", 0.9) if marks.dashed else ("-", 1.3)
         return axes.plot(marks.x, marks.y, style, color=colour, linewidth=width)[0]
-    size = np.clip(16 / max(len(marks.x), 1) ** 0.5, 2.5, 5.5)
+    size = np.clip(30 / max(dots, 1) ** 0.5, 2.5, 5.5)
     return axes.plot(marks.x, marks.y, "o", color=colour, markersize=size, mew=0, alpha=0.85)[0]
 
 

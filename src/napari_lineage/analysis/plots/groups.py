@@ -15,10 +15,11 @@ def overlaid(groups: Mapping[str, Sequence[Chart]]) -> Chart:
     """The same plot of each movie, by condition, as one plot."""
     model = next(filter(None, groups.values()))[0]
     marks: list[Marks] = []
-    y_label = model.y_label
+    profiles = [chart.profile for charts in groups.values() for chart in charts if chart.profile]
+    y_label = profiles[0][1] if profiles else model.y_label
     for colour, (condition, charts) in enumerate(groups.items()):
         aside = 0.6 * ((colour + 0.5) / len(groups) - 0.5) * bool(model.categories)
-        for i, (profile, y_label) in enumerate(c.profile for c in charts if c.profile):  # noqa: B007
+        for i, profile in enumerate(chart.profile[0] for chart in charts if chart.profile):
             label = "" if i else condition
             marks.append(replace(profile, x=profile.x + aside, colour=colour, label=label))
     return replace(model, y_label=y_label, marks=tuple(marks), caption="", profile=None)

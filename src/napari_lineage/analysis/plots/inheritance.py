@@ -74,7 +74,9 @@ def survival(s: Statistics) -> Chart:
         Line(*estimate, label="Kaplan-Meier"),
         Dots(curve.ages * frame, 100 * curve.undivided, cells=dividing_at),
     )
-    low, high = (shown(age * frame) if age == age else "unknown" for age in curve.median_interval)
+    low, high = (
+        shown(age * frame, zeros=True) if age == age else "unknown" for age in curve.median_interval
+    )
     median = (
         "Fewer than half were seen to divide, so the median is unknown"
         if np.isnan(curve.median)
@@ -103,7 +105,8 @@ def _pairs(s: Statistics, pairs: Relatives, title: str, x: str, y: str) -> Chart
     elif np.isnan(pairs.correlation):
         caption = "These pairs are too few, or too alike, to give a correlation."
     else:
-        caption = f"Spearman’s correlation is {shown(pairs.correlation)} in {len(dot):,} pairs."
+        value, low, high = (shown(round(r, 2)) for r in (pairs.correlation, *pairs.interval))
+        caption = f"Spearman’s correlation is {value} ({low} to {high}) in {len(dot):,} pairs."
     y_label = s.units.label(y + "’s cycle ({times})")
     return Chart(
         title,

@@ -29,6 +29,7 @@ class Entry:
     step: float  # the time between a step's ends
     values: dict[str, float]
     counts: dict[str, int]
+    ends: tuple[int, int]  # the cells in the first and in the last frame
     confirmed: float  # per cent of the detected cells in scope
     drifts: bool  # so much shared movement was removed that the user should know
     charts: dict[str, Chart]
@@ -56,6 +57,7 @@ class Entry:
             s.motion.stride * s.units.frame,
             s.values,
             counts,
+            (int(s.growth.counts[:1].sum()), int(s.growth.counts[-1:].sum())),
             100 * confirmed.sum() / max(len(confirmed), 1),
             s.motion.drifts,
             {key: chart.detached() for key, chart in charts_of(s, trees=True).items()},

@@ -57,7 +57,7 @@ def write_report(
         lstrip_blocks=True,
     )
     page = pages.get_template("page.html").render(
-        entries=entries,
+        entries=[entry for group in groups.values() for entry in group],
         groups=groups,
         control=control,
         colours=COLOURS,
@@ -65,6 +65,7 @@ def write_report(
         limits=scope.describe(),
         remarks=[*wording.cautions(entries), *remarks],
         measures=MEASURES,
+        rows=_worth_a_row(entries),
         headlines=HEADLINES,
         means={
             name: {key: mean_of(m, values[key][name]) for key, m in MEASURES.items()}
@@ -123,6 +124,14 @@ def control_among(conditions: Sequence[str], control: str) -> str:
             return name
     choice = f"Choose {', '.join(conditions)}." if conditions else "Give the conditions."
     raise LineageError(f"No movie has the condition '{control}'. {choice}")
+
+
+def _worth_a_row(entries: Sequence[Entry]) -> list[str]:
+    """Not the measures that no movie shows, nor a second speed that equals the first."""
+    keys = [key for key in MEASURES if any(np.isfinite(e.values[key]) for e in entries)]
+    if not any(e.values["speed_without_jitter"] < e.values["mean_speed"] for e in entries):
+        keys = [key for key in keys if key != "speed_without_jitter"]
+    return keys
 
 
 def _values(groups: dict[str, list[Entry]], key: str) -> dict[str, np.ndarray]:

@@ -15,11 +15,11 @@ from napari_lineage.analysis.units import Units, shown
 def interval(estimate: Estimate, *, sign: bool = False) -> str:
     if np.isnan(estimate.low):
         return ""
-    return f"{shown(estimate.low, sign=sign)} to {shown(estimate.high, sign=sign)}"
+    return " to ".join(shown(end, sign=sign, zeros=True) for end in estimate[1:])
 
 
 def findings(effects: Mapping[str, Effect], control: str, units: Units) -> list[str]:
-    sentences = [_finding(MEASURES[key], effects[key], control) for key in HEADLINES]
+    sentences = [_finding(MEASURES[key], effects[key], control, units) for key in HEADLINES]
     # A culture that stops growing has no doubling time, and that is the largest effect of all.
     growth = effects["growth_rate"].difference
     if np.isnan(effects["doubling_time"].change.value) and np.isfinite(growth.value):
@@ -32,12 +32,16 @@ def findings(effects: Mapping[str, Effect], control: str, units: Units) -> list[
     return sentences
 
 
-def _finding(measure: Measure, effect: Effect, control: str) -> str:
+def _finding(measure: Measure, effect: Effect, control: str, units: Units) -> str:
     change = effect.change
     if np.isnan(change.value):
         return f"{measure.label} cannot be compared, since some movies do not show it."
-    way = "higher" if change.value >= 0 else "lower"
-    start = f"{measure.label} is {shown(abs(change.value))}% {way} than in {control}"
+    more, less = ("longer", "shorter") if measure.times == 1 else ("higher", "lower")
+    treated, usual = (measure.text(mean, units) for mean in effect.means)
+    start = (
+        f"{measure.label} is {shown(abs(change.value), zeros=True)}% "
+        f"{more if change.value >= 0 else less} than in {control}: {treated} against {usual}"
+    )
     if np.isnan(change.low):
         return f"{start}. Without replicates, this may be chance."
     doubt = ", which may be chance" if change.low <= 0 <= change.high else ""
@@ -48,12 +52,15 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
     units, steps = entries[0].units, [entry.step for entry in entries]
     lacking = {"pixel size": not units.has_pixel_size, "interval": not units.has_interval}
     unknown = " and ".join(name for name, lacks in lacking.items() if lacks)
+    spans = [entry.counts["frames"] * entry.units.frame for entry in entries]
     empty = [entry.name for entry in entries if not entry.counts["cells"]]
     drifting = [entry.name for entry in entries if entry.drifts]
     remarks = {
         f"Give the {unknown} to see the results in µm and hours.": unknown,
         "The movies have different intervals. Cells seem slower between frames that are further "
         "apart, so compare diffusion coefficients, not speeds.": max(steps) > 1.05 * min(steps),
+        "The movies differ in length. Counts of divisions and clone sizes grow with it, so limit "
+        "the time to compare those.": max(spans) > 1.2 * min(spans),
         f"No cells are within the limits in {_listed(empty)}.": empty,
         f"The cells of {_listed(drifting)} share much of their movement. It was taken for the "
         "stage’s drift and removed; if they really migrate together, keep the drift.": drifting,

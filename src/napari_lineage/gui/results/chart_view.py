@@ -24,6 +24,7 @@ class ChartView(pg.PlotWidget):
         self.setMinimumSize(200, 190)
         self.getPlotItem().layout.setContentsMargins(0, 6, 8, 6)
         self._legend = self.addLegend(offset=(1, 1), colCount=2, labelTextSize="8pt")
+        self._legend.layout.setContentsMargins(8, 0, 0, 0)
         self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.scene().sigMouseClicked.connect(self._on_click)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QKeyEvent
 from qtpy.QtWidgets import (
+    QAbstractItemDelegate,
     QComboBox,
     QDialog,
     QDialogButtonBox,
@@ -37,14 +38,19 @@ class ConditionsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(560, 520)
+        self.resize(560, 620)
         self._paths: list[Path] = []
         self.table, self.control_box, self.remark = QTableWidget(0, 2), QComboBox(), plain_label()
         self.table.setHorizontalHeaderLabels(["Movie", "Condition"])
         header = self.table.horizontalHeader()
         assert header
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # names often differ at the end
+        self.table.setWordWrap(False)
         self.table.itemChanged.connect(self._spread)
+        typing = self.table.itemDelegate()
+        assert typing
+        typing.closeEditor.connect(self._after_typing)
         self.control_box.setToolTip("The condition with which the others are compared.")
         self.control_box.addItem("Automatic")
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -102,9 +108,17 @@ class ConditionsDialog(QDialog):
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """In the table Enter leads to the next row, as in a spreadsheet, and starts nothing."""
         if event and event.key() in _ENTER and self.table.isAncestorOf(self.focusWidget()):
-            self.table.setCurrentCell(min(self.table.currentRow() + 1, len(self._paths) - 1), 1)
+            self._go_down()
         else:
             super().keyPressEvent(event)
+
+    def _after_typing(self, _: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        if hint == QAbstractItemDelegate.EndEditHint.SubmitModelCache:  # by Enter
+            self._go_down()
+
+    def _go_down(self) -> None:
+        below = 1 + max((index.row() for index in self.table.selectedIndexes()), default=-1)
+        self.table.setCurrentCell(min(below, len(self._paths) - 1), 1)
 
     def _item(self, row: int, column: int) -> QTableWidgetItem:
         item = self.table.item(row, column)

@@ -3,8 +3,9 @@
 from typing import Any
 
 from qtpy.QtCore import Qt, QTimer
-from qtpy.QtWidgets import QGridLayout, QScrollArea, QWidget
+from qtpy.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
+from napari_lineage.gui.buttons import plain_label
 from napari_lineage.gui.results.chart_view import ChartView
 from napari_lineage.gui.results.live import LiveResults
 
@@ -16,6 +17,7 @@ class Gallery(QScrollArea):
         super().__init__(parent)
         self._live = live
         self.views: list[ChartView] = []
+        self._captions: list[QLabel] = []
         self.setWindowFlag(Qt.WindowType.Tool)
         self.setWindowTitle("All plots")
         self.setWidgetResizable(True)
@@ -45,15 +47,25 @@ class Gallery(QScrollArea):
         charts = list(measured.charts.values()) if measured and self.isVisible() else []
         if i >= len(charts):
             self._timer.stop()
-            for view in self.views[len(charts) :]:
-                view.hide()
+            for widget in (*self.views[len(charts) :], *self._captions[len(charts) :]):
+                widget.hide()
             return
         if i == len(self.views):
-            self.views.append(ChartView())
-            self.views[i].picked.connect(self._live.select)
-            self._grid.addWidget(self.views[i], *divmod(i, _COLUMNS))
-        view = self.views[i]
+            self._add_view()
+        view, caption = self.views[i], self._captions[i]
         view.draw(charts[i], self._live.session.viewer.theme, titled=True)
-        view.setToolTip(charts[i].caption)
+        caption.setText(charts[i].caption)
         view.show()
+        caption.show()
         self._drawn += 1
+
+    def _add_view(self) -> None:
+        view, caption, (row, column) = ChartView(), plain_label(), divmod(len(self.views), _COLUMNS)
+        view.picked.connect(self._live.select)
+        view.setFixedHeight(view.sizeHint().height())
+        caption.setContentsMargins(12, 0, 0, 8)
+        caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._grid.addWidget(view, 2 * row, column)
+        self._grid.addWidget(caption, 2 * row + 1, column)
+        self.views.append(view)
+        self._captions.append(caption)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import (
     QFileDialog,
     QLineEdit,
@@ -47,6 +48,8 @@ class ManyMovies(QWidget):
         self._typed: dict[Path, str] = {}  # so that a run which is refused costs no typing
         self.status, self.outcome_list = JobPanel(), QListWidget()
         self.outcome_list.setFixedHeight(130)
+        self.outcome_list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.outcome_list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.outcome_list.hide()
         self.outcome_list.activated.connect(lambda index: self._open(index.row()))
         self._buttons = buttons = Buttons(self.status.say)
@@ -64,9 +67,8 @@ class ManyMovies(QWidget):
         self.status.busy_changed.connect(lambda: buttons.refresh(BUSY * self.status.busy))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(row(self.batch_button, self.compare_button))
-        layout.addWidget(self.status)
-        layout.addWidget(self.outcome_list)
+        for widget in (self.batch_button, self.compare_button, self.outcome_list, self.status):
+            layout.addWidget(widget)
 
     @property
     def _start(self) -> str:

@@ -4,7 +4,15 @@ from functools import cached_property, partial
 from typing import Any
 
 from qtpy.QtCore import Qt, QTimer
-from qtpy.QtWidgets import QComboBox, QFormLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QLabel,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from napari_lineage.analysis.measures import HEADLINES, MEASURES
 from napari_lineage.analysis.plots.chart import FIGURE_KINDS
@@ -17,11 +25,12 @@ from napari_lineage.gui.results.limits import Limits
 from napari_lineage.gui.results.live import LiveResults
 from napari_lineage.gui.results.many import ManyMovies
 from napari_lineage.gui.session import Session
-from napari_lineage.gui.status import JobPanel
+from napari_lineage.gui.status import BUSY, JobPanel
 from napari_lineage.gui.trace_tab import TraceTab
 from napari_lineage.settings import Calibration
 
 _UNTRACED = "Trace a movie first."
+_SETTLING = 50  # ms
 _PATIENCE = 1500  # ms for which old plots may stand without a word
 _DRIFT = "Much shared movement was taken for the stage’s drift, and removed."
 
@@ -51,6 +60,8 @@ class ResultsTab(QWidget):
         self.limits.changed.connect(self._limit)
         self.calibration.edited.connect(self._calibrate)
         self.status.busy_changed.connect(self._enable_buttons)
+        for status in (self.status, self.many.status):
+            status.busy_changed.connect(partial(self._bring_into_view, status))
         self.live.moved.connect(self.limits.reset)
         session.viewer.events.theme.connect(self._draw)
         self._show()
@@ -72,11 +83,11 @@ class ResultsTab(QWidget):
             "Save plot…", "This plot, as a figure.", lambda: exports.save_figure(self._plot, kind())
         )
         self.figures_button = add(
-            "Save all…", "Each plot, as a figure.", lambda: exports.save_figures(kind())
+            "Save all plots…", "Each plot, as a figure.", lambda: exports.save_figures(kind())
         )
         self.video_button = self._buttons.add(
             "Save video…",
-            "The movie with its tracks, as MP4.",
+            "The movie with its tracks, as MP4. It is refocused if the Refocused layer is on.",
             exports.save_video,
             self._why_no_video,
         )
@@ -87,6 +98,7 @@ class ResultsTab(QWidget):
         for key, value in self.headlines.items():
             value.setStyleSheet("font-weight: bold")
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            value.setToolTip(f"{MEASURES[key].label} {MEASURES[key].meaning}.")
             numbers.addRow(MEASURES[key].label, value)
         asking = QFormLayout(self.prompt)
         asking.setContentsMargins(0, 0, 0, 0)
@@ -108,14 +120,11 @@ class ResultsTab(QWidget):
 
         for kind in FIGURE_KINDS:
             self.kind_box.addItem(kind.upper(), kind)
-        self.kind_box.setToolTip("The figures’ format.")
         more, many = QVBoxLayout(), QVBoxLayout()
         more.addWidget(self.limits)
         more.addLayout(row(self.tables_button, self.video_button))
-        figures = row(self.figure_button, self.figures_button, self.kind_box)
-        figures.setStretch(0, 1)
-        figures.setStretch(1, 1)
-        more.addLayout(figures)
+        more.addLayout(row(self.figure_button, self.figures_button))
+        more.addLayout(row(QLabel("Plots are saved as"), self.kind_box))
         many.addWidget(self.many)
         self.advanced, self.many_fold = folded(more), folded(many, "Many movies")
         layout = QVBoxLayout(self)
@@ -184,8 +193,17 @@ class ResultsTab(QWidget):
         if study := self.live.study:
             self._buttons.attempt(partial(study.set_calibration, self.calibration.read()))
 
+    def _bring_into_view(self, status: JobPanel) -> None:
+        """On a small screen, progress and messages would be beyond the tab's edge."""
+        viewport = self.parentWidget()
+        if isinstance(scroller := viewport and viewport.parentWidget(), QScrollArea):
+            timer = QTimer(self)  # it waits for the new layout, and dies with the tab
+            timer.timeout.connect(lambda: scroller.ensureWidgetVisible(status))
+            timer.timeout.connect(timer.deleteLater)
+            timer.start(_SETTLING)
+
     def _enable_buttons(self) -> None:
-        self._buttons.refresh("Wait for the file to be saved, or cancel it." * self.status.busy)
+        self._buttons.refresh(BUSY * self.status.busy)
 
     def _why_no_results(self) -> str:
         return "" if self.live.study and self.live.study.forest else _UNTRACED
