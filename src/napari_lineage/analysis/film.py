@@ -26,9 +26,7 @@ def write_film(
 ) -> None:
     """The cells in scope, with tails, a clock and a scale bar. `palette` has RGB from 0 to 1."""
     frames = [t for t in s.cells.frames.tolist() if t < len(movie)]
-    if path.suffix.lower() != ".mp4":
-        raise LineageError(f"{path.name} is not the name of a video. End it with .mp4.")
-    check_not_input(path, movie.path)
+    check_film(path, movie)
     if not frames:
         raise LineageError("The time range holds no frames. Widen it.")
     sides = np.array(movie.shape[:0:-1])
@@ -55,12 +53,18 @@ def write_film(
         file.mux(stream.encode())
 
 
+def check_film(path: Path, movie: Movie) -> None:
+    if path.suffix.lower() != ".mp4":
+        raise LineageError(f"{path.name} is not the name of a video. End it with .mp4.")
+    check_not_input(path, movie.path)
+
+
 def is_film(path: Path) -> bool:
     """Whether `write_film` made this video."""
     try:
-        with av.open(str(path), metadata_errors="ignore") as file:
+        with av.open(str(path)) as file:
             return file.metadata.get("comment") == _SIGN
-    except (av.FFmpegError, OSError):
+    except (av.FFmpegError, OSError, ValueError):
         return False
 
 

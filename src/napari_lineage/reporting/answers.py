@@ -106,7 +106,7 @@ def film(
     monitor: Monitor | None = None,
 ) -> None:
     """Write the movie with the tracks drawn on, as MP4. A project knows its own movie."""
-    from napari_lineage.analysis.film import write_film
+    from napari_lineage.analysis.film import check_film, write_film
 
     path, monitor = Path(lineage), monitor or Monitor()
     reference = read_facts(path).movie if path.suffix.lower() == SUFFIX else None
@@ -116,6 +116,7 @@ def film(
         raise LineageError(f"{path.name} does not say which movie it is of. Name the movie.")
     else:
         frames = open_movie(movie)
+    check_film(Path(output), frames)
     statistics = Subject.read(path, calibration, monitor, over=frames).measure(scope, monitor)
     write_film(frames, statistics, Path(output), monitor)
 
