@@ -30,6 +30,10 @@ class Gallery(QScrollArea):
         live.changed.connect(self._draw)
         live.session.viewer.events.theme.connect(self._draw)
 
+    @property
+    def drawing(self) -> bool:
+        return self._timer.isActive()
+
     def showEvent(self, event: Any) -> None:
         self._live.watch("gallery", True)
         self._draw()
