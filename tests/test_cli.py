@@ -3,17 +3,20 @@ import json
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from editing import do, small_forest
 
 import napari_lineage as nl
-from napari_lineage.cli import commands, main
+from napari_lineage.cli import main, window
 from napari_lineage.detection.model import Model
-from napari_lineage.project import read_project
+from napari_lineage.lineage import edits
+from napari_lineage.project import Facts, Project, read_project
 from napari_lineage.settings import Calibration
 
 
@@ -108,7 +111,7 @@ def test_help_survives_the_encoding_of_a_pipe_on_windows(run, monkeypatch):
 
 
 def test_demo_without_a_display_writes_its_result(run, monkeypatch, tmp_path):
-    monkeypatch.setattr(commands, "_has_display", lambda: False)
+    monkeypatch.setattr(window, "_has_display", lambda: False)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     assert pd.read_csv(run("demo").split("Wrote ")[1].strip()).parent_id.duplicated().any()
     assert "no display" in run("open", "movie.tif")
@@ -147,10 +150,34 @@ def test_mistakes_get_a_sentence_and_change_nothing(run, tmp_path, words, cause)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
 
 
+def test_the_version_and_short_help(run):
+    assert run("--version").startswith("napari-lineage 0.")
+    assert "--output" in run("convert", "-h")
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(run, monkeypatch):
+    def forbid(path, *_, **__):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    with closing(Project.create(Path("a.lineage"), small_forest(), Facts())) as project:
+        do(project, edits.delete, 9)
+        assert "open in another window" in run("trace", "missing.tif", "-o", "a.lineage", "--force")
+    assert "corrections (1)" in run("trace", "missing.tif", "-o", "a.lineage")
+    assert "Error: " in run("trace", "missing.tif", "-o", "a" * 300 + ".csv")
+    monkeypatch.setattr(Path, "mkdir", forbid)
+    assert "Permission denied" in run("trace", "missing.tif", "-o", "a.csv")
+
+
+def test_detections_are_not_linked_over_another_movie(run, movie_file, simulation):
+    cells = simulation.lineage
+    pd.DataFrame({"t": cells.t, "y": cells.yx[:, 0] + 300, "x": cells.yx[:, 1]}).to_csv("a.csv")
+    assert "lie outside" in run("link", "a.csv", "-o", "a.lineage", "--movie", movie_file)
+
+
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
-        ("cli.commands", "numpy"),
+        ("cli.app", "numpy"),
         ("pipeline", "torch numba napari qtpy"),
         ("gui.dock", "torch napari_lineage.compiled"),
     ],

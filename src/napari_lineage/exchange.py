@@ -117,9 +117,7 @@ def save(
 
             write_detections(lineage, path, movie.origin if movie else (0, 0, 0))
             return
-        rows = np.arange(len(lineage))
-        cells = Lineage(lineage.t, lineage.yx, np.full_like(rows, -1), lineage.cues)
-        lineage = Tracing(cells, lineage, rows)
+        lineage = Tracing(_unlinked(lineage), lineage, np.arange(len(lineage)))
     if kind is kinds.PROJECT:
         from napari_lineage.project import Facts, MovieReference, save_project
 
@@ -197,6 +195,11 @@ def as_detections(
     )
 
 
+def check_over(found: Detections, movie: Movie, name: str) -> None:
+    """That they are of this movie."""
+    in_part(Contents(_unlinked(found), shape=found.shape), movie, name)
+
+
 def project_contents(forest: Forest, facts: "Facts") -> Contents:
     contents = Contents(lineage_of(forest), facts.calibration, forest.basis.shape)
     if not (movie := facts.movie):
@@ -224,6 +227,10 @@ def noted(contents: Contents, monitor: Monitor | None) -> Contents:
     for remark in contents.remarks:
         (monitor or Monitor()).note(remark)
     return contents
+
+
+def _unlinked(found: Detections) -> Lineage:
+    return Lineage(found.t, found.yx, np.full(len(found), -1), found.cues)
 
 
 def _known(calibration: Calibration | None, movie: Movie | None) -> Calibration:

@@ -1,3 +1,6 @@
+import threading
+import time
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -7,13 +10,16 @@ from forests import assert_same
 from napari.components import ViewerModel
 from napari.layers import Layer
 from npe2 import PluginManifest
-from qtpy.QtWidgets import QFileDialog, QMessageBox
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButton
 
-from napari_lineage import LineageError, exchange
+from napari_lineage import LineageError, exchange, open_movie
+from napari_lineage.gui import jobs
 from napari_lineage.gui.exchange import readers
 from napari_lineage.gui.exchange.columns_dialog import ColumnsDialog
 from napari_lineage.gui.exchange.panel import ExchangePanel
 from napari_lineage.gui.exchange.part import PartChooser, PartDialog
+from napari_lineage.gui.exchange.waiting import waited_for
 from napari_lineage.gui.launch import dock_of
 from napari_lineage.gui.sources import calibration_of, movie_of, squeezed
 from napari_lineage.lineage.conversion import lineage_of
@@ -138,6 +144,49 @@ def test_the_panel_imports_and_exports(viewer, dock, hyperstack, settle, monkeyp
     panel.importer.open(folder / "found.csv")
     assert "Points layer" in settle(tab, panel)
     assert viewer.layers["found"].features["score"].tolist() == [0.7]
+
+
+def test_the_lineage_of_another_movie_is_asked_about(viewer, tab, settle, hand, tmp_path):
+    for name in ("A1.tif", "A2.tif"):
+        tifffile.imwrite(tmp_path / name, FRAMES[:, 0])
+    exchange.save(FAMILY, tmp_path / "a.xml", pixel_size=0.5, movie=open_movie(tmp_path / "A1.tif"))
+    (movie,) = viewer.open(tmp_path / "A2.tif", **PLUGIN)
+    study = tab.session.current.study
+
+    def answer(text):
+        tab.open_path(tmp_path / "a.xml")
+        assert "made on A1.tif, not on A2.tif" in settle(tab)
+        buttons = [each for each in tab.findChildren(QPushButton) if each.isVisible()]
+        hand.press(next(each for each in buttons if text in each.text()))
+        return settle(tab)
+
+    answer("Cancel")
+    assert "1 division" in answer("alone")
+    assert tab.session.current.source.data.shape == movie.data.shape
+    assert (study.project, study.calibration) == (None, Calibration())
+    tab.source_box.activated.emit(0)
+    assert "Took the movie's pixel size (0.5 µm) from a.xml" in answer("this movie")
+    assert_same(FAMILY, lineage_of(study.forest))
+
+
+def test_napari_waits_for_slow_work_behind_a_dialog_that_cancels_it(qtbot):
+    def in_dialog(act):
+        QTimer.singleShot(0, lambda: act(QApplication.activeModalWidget()))
+
+    def endless(monitor):
+        while True:
+            monitor.step("Working", 1, 2)
+            time.sleep(0.01)
+
+    in_dialog(lambda dialog: dialog.findChild(QPushButton).click())
+    with pytest.raises(LineageError, match="Saving was cancelled"):
+        waited_for("Saving", endless)
+    seen = threading.Event()
+    in_dialog(lambda _: seen.set())
+    assert waited_for("Saving", lambda _: seen.wait(60))
+    with pytest.raises(ZeroDivisionError):
+        waited_for("Saving", lambda _: 1 / 0)
+    qtbot.waitUntil(lambda: not jobs.is_at_work())
 
 
 def test_a_part_of_any_layer_can_be_chosen(viewer, dock, hyperstack, settle):

@@ -5,6 +5,7 @@ import logging
 import sys
 
 from napari_lineage.errors import LineageError
+from napari_lineage.files import explained
 
 
 def main() -> None:
@@ -17,5 +18,7 @@ def main() -> None:
         app(prog_name="napari-lineage")
     except LineageError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {explained(error)}")
     except MemoryError:
         sys.exit("Error: The memory is full. Close other programs, or take a part of the movie.")

@@ -28,7 +28,7 @@ def convert(
             help="A table, GEFF, a Cell Tracking Challenge folder, TrackMate XML or a project.",
         ),
     ],
-    out: Annotated[Path | None, Argument(metavar="[OUT]", help="The same as -o OUT.")] = None,
+    out: Annotated[Path | None, Argument(metavar="OUT", help="The same as -o OUT.")] = None,
     *,
     output: Annotated[Path | None, Option("--output", "-o", help=FORMATS)] = None,
     calibration: Calibration,

@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from napari_lineage.errors import LineageError
-from napari_lineage.files import check_not_input
+from napari_lineage.files import check_not_input, check_writable
 from napari_lineage.formats import kinds
 from napari_lineage.settings import Settings
 
@@ -104,8 +105,27 @@ def check_output(output: Path, force: bool, *inputs: Path | None) -> None:
 
 def check_lineage_output(output: Path, force: bool, *inputs: Path | None) -> None:
     """Some formats are folders."""
-    kinds.kind_to_write(output)
+    kind = kinds.kind_to_write(output)
+    if kind is kinds.PROJECT and output.is_file():
+        check_not_input(output, *inputs)
+        _check_project(output, force)
     _check_free(output, force, *inputs)
+
+
+def _check_project(path: Path, force: bool) -> None:
+    """People's corrections are in it, and it may be open."""
+    from napari_lineage.project.locks import lock_project
+    from napari_lineage.project.project import read_facts
+
+    lock_project(path).release()
+    corrections = 0
+    with suppress(LineageError):
+        corrections = read_facts(path).corrections
+    if corrections and not force:
+        raise LineageError(
+            f"{path} exists already, with corrections ({corrections:,}) that --force would throw "
+            "away. Choose another name, or trace it again in napari, which keeps them."
+        )
 
 
 def _check_free(output: Path, force: bool, *inputs: Path | None) -> None:
@@ -116,3 +136,4 @@ def _check_free(output: Path, force: bool, *inputs: Path | None) -> None:
     check_not_input(output, *(part for path in inputs if path for part in kinds.parts_of(path)))
     if output.exists() and not force and not (output.is_dir() and not any(output.iterdir())):
         raise LineageError(f"{output} exists already. Choose another name, or add --force.")
+    check_writable(output)

@@ -139,6 +139,7 @@ def write(contents: Contents, path: Path, monitor: Monitor) -> None:
             {},
             metadata,
         )
+        monitor.check()
 
 
 def _about_movie(contents: Contents) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from napari_lineage.errors import LineageError
+from napari_lineage.files import explained
 from napari_lineage.movie.arrays import from_array
 from napari_lineage.movie.axes import SeveralChannels
 from napari_lineage.movie.folder import open_folder, open_picture
@@ -45,7 +46,10 @@ def open_movie(
         movie = source
     elif isinstance(source, str | os.PathLike):
         path = Path(source)
-        movie = replace(_open(path, channel), path=path, options={"channel": channel})
+        try:
+            movie = replace(_open(path, channel), path=path, options={"channel": channel})
+        except OSError as error:
+            raise LineageError(explained(error)) from error
     else:
         array = source if hasattr(source, "dtype") else np.asarray(source)
         movie = from_array(array, channel=channel)
@@ -83,6 +87,7 @@ def _open(path: Path, channel: int | None) -> Movie:
         return open_zarr(path, channel)
     if path.is_dir():
         return open_folder(path, channel)
+    path.open("rb").close()  # or a decoder would take a forbidden file for a damaged one
     if path.suffix.lower() in VIDEO_SUFFIXES:
         from napari_lineage.movie.video import open_video
 

@@ -42,7 +42,7 @@ class MovieReference:
     def open(self, path: Path | None = None) -> Movie:
         """From where it was, or from `path`."""
         path = path or self.path
-        if path is None or not path.exists():
+        if path is None or not os.path.exists(path):  # noqa: PTH110 - or in a forbidden folder
             raise LineageError(f"The project's movie, {path or self.name}, is missing.")
         movie = open_movie(path, **self.options)
         if not self.matches(movie):
@@ -112,7 +112,7 @@ class Facts:
             )
             if stored["path"]:
                 paths = Path(os.path.normpath(folder / stored["relative"])), Path(stored["path"])
-                movie = replace(movie, path=next(filter(Path.exists, paths), paths[1]))
+                movie = replace(movie, path=next(filter(os.path.exists, paths), paths[1]))
         return cls(
             movie,
             Calibration(**plain["calibration"]),

@@ -95,7 +95,12 @@ class Store:
             raise
         except (sqlite3.Error, LookupError, TypeError, ValueError) as error:
             code, name = getattr(error, "sqlite_errorname", ""), self.path.name
-            if code.startswith(
+            if code == "SQLITE_READONLY_DBMOVED":
+                message = (
+                    f"{name} was moved or deleted, so nothing was changed. Save the project in "
+                    "another place, and go on there."
+                )
+            elif code.startswith(
                 ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
             ):
                 message = (

@@ -18,11 +18,11 @@ IMPORTED: set[Path] = set()  # since napari started; these are inputs, like the 
 
 
 def exporter(view: StudyView, path: Path) -> Callable[[Monitor], None]:
-    """Takes the lineage as it is now, and returns the work of writing it."""
+    """Checks what can be checked at once, and returns the work of writing the lineage."""
     project, calibration = view.study.project, view.study.calibration
     if project is None:
         raise LineageError("There is no lineage to save. Trace the movie first.")
-    facts, forest, holds_labels = project.facts, project.forest.copy(), view.holds_labels
+    facts, forest, holds_labels = project.facts, project.forest, view.holds_labels
     movie = view.movie if view.has_movie else None
     check_not_input(path, project.path, movie.path if movie else None, *IMPORTED)
     kind = kinds.kind_to_write(path)
@@ -37,11 +37,11 @@ def exporter(view: StudyView, path: Path) -> Callable[[Monitor], None]:
                 _segments(movie, holds_labels, facts.detection, monitor) if outlined else None
             )
             exchange.save(
-                lineage_of(forest), path, **vars(calibration), movie=movie, segments=segments,
-                monitor=monitor,
+                lineage_of(forest.copy()), path, **vars(calibration), movie=movie,
+                segments=segments, monitor=monitor,
             )  # fmt: skip
         else:
-            exchange.write(exchange.project_contents(forest, facts), path, monitor)
+            exchange.write(exchange.project_contents(forest.copy(), facts), path, monitor)
 
     return write
 

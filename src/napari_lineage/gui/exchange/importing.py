@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from napari.layers import Layer, Tracks
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QMessageBox
 
 from napari_lineage import exchange
 from napari_lineage.errors import LineageError
 from napari_lineage.formats import kinds
-from napari_lineage.formats.belonging import Misfit
+from napari_lineage.formats.belonging import Misfit, OtherMovie
 from napari_lineage.formats.contents import Contents
 from napari_lineage.formats.headings import ColumnMap, UnclearColumns
 from napari_lineage.formats.parts import in_part
+from napari_lineage.gui.buttons import Buttons
 from napari_lineage.gui.exchange.exporting import IMPORTED
 from napari_lineage.gui.jobs import Reporter
 from napari_lineage.gui.session import Session
@@ -28,109 +31,135 @@ if TYPE_CHECKING:
     from napari_lineage.formats.tables import Header
     from napari_lineage.gui.trace_tab import TraceTab
 
+Step = Callable[[], None]
+
+
+class _Offer(NamedTuple):
+    """`read` takes the movie, if any, and whether to trust that it is the right one."""
+
+    name: str
+    stem: str
+    read: Callable[[Reporter, Movie | None, bool], Contents]
+    table: Path | None = None
+    columns: ColumnMap | None = None
+
 
 class Importer:
     """Reads in the background and hands the result to the Trace tab. `status` tells of it."""
 
     def __init__(self, session: Session, trace_tab: "TraceTab", status: JobPanel) -> None:
         self._session, self._trace_tab, self._status = session, trace_tab, status
+        self._attempt = Buttons(status.say).attempt
 
     def open(self, path: Path, columns: ColumnMap | None = None) -> None:
         self._check_idle()
-        if kinds.kind_to_read(path) is kinds.PROJECT:
+        kind, known = kinds.kind_to_read(path), self._calibration()
+        if kind is kinds.PROJECT:
             self._trace_tab.open_project(path)
             self._report()
             return
-        movie, known = self._movie()
         IMPORTED.update(kinds.parts_of(path))
 
-        def read(reporter: Reporter) -> Callable[[], None]:
-            load = partial(exchange.load, path, columns=columns, monitor=reporter)
-            try:
-                contents = load(known, movie)
-            except Misfit:
-                contents = load()  # to be shown alone
-                if contents.unscaled or (movie and movie.whole_shape):
-                    raise
-            except UnclearColumns as error:
-                if kinds.kind_to_read(path) is not kinds.TABLE:
-                    raise
-                from napari_lineage.formats.tables import find_header
+        def read(reporter: Reporter, movie: Movie | None, trusting: bool) -> Contents:
+            return exchange.load(
+                path, known if movie else None, movie, columns=columns, trust_movie=trusting,
+                monitor=reporter,
+            )  # fmt: skip
 
-                header = find_header(kinds.trackmate_tables(path)[0])
-                return partial(self._ask, path, header, str(error), columns)
-            if kinds.kind_to_read(path) is kinds.TABLE and _is_unlinked(contents):
-                return partial(self._add_points, path.stem, contents.lineage)
-            return partial(self._adopt, path.name, path.stem, contents)
-
-        self._run(read)
+        self._start(
+            _Offer(path.name, path.stem, read, path if kind is kinds.TABLE else None, columns)
+        )
 
     def open_asking(self, path: Path) -> None:
         """Show the table's columns first."""
-        from napari_lineage.formats.tables import find_header
-
-        self._ask(path, find_header(path), "", None)
+        self._check_idle()
+        self._run(lambda _: partial(self._ask_for_columns, path, _header_of(path), "", None))
 
     def open_layer(self, layer: Tracks) -> None:
-        from napari_lineage.formats.napari_tracks import from_tracks
+        view, known, name = self._session.current, self._calibration(), layer.name
 
-        self._check_idle()
-        view, (movie, known) = self._session.current, self._movie()
-        data = _in_pixels(layer, view.source if view and movie else None, known)
-        graph, features, own = dict(layer.graph), layer.features.copy(), calibration_of(layer)
+        def read(reporter: Reporter, movie: Movie | None, trusting: bool) -> Contents:
+            reporter.step(f"Reading {name}", 0, 1)
+            from napari_lineage.formats.napari_tracks import from_tracks
 
-        def read(reporter: Reporter) -> Callable[[], None]:
-            reporter.step(f"Reading {layer.name}", 0, 1)
-            contents = from_tracks(layer.name, data, graph, features, own)
-            if movie:
-                contents = in_part(contents, movie, layer.name)
-            return partial(self._adopt, layer.name, layer.name, contents)
+            data = _in_pixels(layer, view.source if view and movie else None, known)
+            contents = from_tracks(name, data, layer.graph, layer.features, calibration_of(layer))
+            return in_part(contents, movie, name, trusting=trusting) if movie else contents
 
-        self._run(read)
+        self._start(_Offer(name, name, read))
 
-    def _movie(self) -> tuple[Movie | None, Calibration]:
+    def _calibration(self) -> Calibration:
         view = self._session.current
-        return (
-            (view.movie, view.study.calibration)
-            if view and view.has_movie
-            else (None, Calibration())
-        )
+        return view.study.calibration if view and view.has_movie else Calibration()
 
     def _check_idle(self) -> None:
         if self._trace_tab.status.busy or self._status.busy:
             raise LineageError("The Trace tab is at work. Wait for it or cancel it, and try again.")
 
-    def _run(self, read: Callable[[Reporter], Callable[[], None]]) -> None:
+    def _start(self, offer: _Offer, *, alone: bool = False, trusting: bool = False) -> None:
+        self._check_idle()
+        view = self._session.current
+        movie = view.movie if view and view.has_movie and not alone else None
+
+        def read(reporter: Reporter) -> Step:
+            try:
+                return self._next_step(offer, offer.read(reporter, movie, trusting), alone=alone)
+            except OtherMovie as doubt:
+                return partial(self._ask_about_movie, offer, doubt.cause)
+            except Misfit:
+                contents = offer.read(reporter, None, False)
+                if not movie or movie.whole_shape or contents.unscaled:
+                    raise
+                remark = f"It does not fit into {movie.name}, so it is shown alone."
+                return self._next_step(offer, contents.remarking(remark), alone=True)
+            except UnclearColumns as error:
+                if not (path := offer.table):
+                    raise
+                return partial(
+                    self._ask_for_columns, path, _header_of(path), str(error), offer.columns
+                )
+
+        self._run(read)
+
+    def _next_step(self, offer: _Offer, contents: Contents, *, alone: bool) -> Step:
+        if not len(contents.lineage):
+            raise LineageError(f"{offer.name} holds no cells. Choose another.")
+        if offer.table and np.all(contents.lineage.parent < 0):
+            return partial(self._add_points, offer.stem, contents.lineage, alone=alone)
+        return partial(self._adopt, offer, contents, alone=alone)
+
+    def _run(self, read: Callable[[Reporter], Step]) -> None:
         """`read` returns what is to be done in the window, once its job is over."""
         view = self._session.current
-        steps: list[Callable[[], None]] = []
+        steps: list[Step] = []
 
         def go_on() -> None:
             if self._session.current is not view or self._trace_tab.status.busy:
                 self._status.say("The movie changed meanwhile, so nothing was imported. Try again.")
             else:
-                steps[0]()
+                steps.pop()()
 
         self._status.run(lambda reporter: steps.append(read(reporter)), str, go_on)
 
-    def _adopt(self, name: str, stem: str, contents: Contents) -> None:
-        if not len(contents.lineage):
-            self._status.say(f"{name} holds no cells. Choose another.")
-            return
-        view = self._session.current
-        earlier = view and view.study.forest
+    def _adopt(self, offer: _Offer, contents: Contents, *, alone: bool) -> None:
+        view, remarks = self._session.current, contents.remarks
+        earlier, known = view and view.study.forest, self._calibration()
 
-        def remarks() -> list[str]:
-            if view and earlier and view.study.forest is not earlier:
-                replaced = f"This replaced the lineage of {view.source.name}."
-                return [
-                    *contents.remarks,
-                    f"{replaced} Undo, in the Proofread tab, brings it back.",
-                ]
-            return list(contents.remarks)
+        def outcome() -> list[str]:
+            if not (view and view.has_movie) or view.study.forest is earlier:
+                return list(remarks)
+            replaced = (
+                f"This replaced the lineage of {view.source.name}. Undo, in the Proofread tab, "
+                "brings it back."
+            )
+            taken = _taken_from(offer.name, known, view.study.calibration)
+            return [*remarks, *taken, *[replaced] * bool(earlier)]
 
-        self._trace_tab.adopt(contents.lineage, contents.calibration, stem)
-        self._report(remarks)
+        shape = contents.extent() if contents.shape else None
+        self._trace_tab.adopt(
+            contents.lineage, contents.calibration, offer.stem, alone=alone, shape=shape
+        )
+        self._report(outcome)
 
     def _report(self, remarks: Callable[[], list[str]] = list) -> None:
         """Once the Trace tab is done, add the remarks to what it says."""
@@ -145,13 +174,16 @@ class Importer:
         if not theirs.busy:
             say()
 
-    def _add_points(self, name: str, found: Lineage) -> None:
+    def _add_points(self, name: str, found: Lineage, *, alone: bool) -> None:
         view = self._session.current
-        source = view.source if view and view.has_movie and view.source.ndim == 3 else None
-        placed = {key: getattr(source, key) for key in ("scale", "translate", "units") if source}
+        over = view.source if view and view.has_movie and view.source.ndim == 3 else None
+        keys = () if alone or over is None else ("scale", "translate", "units")
         cues = {key: found.columns[key] for key in ("score", "area") if key in found.columns}
         self._session.viewer.add_points(
-            np.column_stack([found.t, found.yx]), features=cues, name=name, **placed
+            np.column_stack([found.t, found.yx]),
+            features=cues,
+            name=name,
+            **{key: getattr(over, key) for key in keys},
         )
         self._status.say(
             f"{name} has no tracks, so its {len(found):,} cells are now a Points layer. To link "
@@ -159,23 +191,49 @@ class Importer:
             "tracks, import it with 'Map columns' in the Results tab."
         )
 
-    def _ask(self, path: Path, header: "Header", cause: str, earlier: ColumnMap | None) -> None:
-        from napari_lineage.gui.exchange.columns_dialog import ColumnsDialog
+    def _ask_about_movie(self, offer: _Offer, cause: str) -> None:
+        view = self._session.current
+        question = QMessageBox(QMessageBox.Icon.Question, "Import", cause, parent=self._status)
+        question.setTextFormat(Qt.TextFormat.PlainText)
+        question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
-        def again() -> None:
-            try:
-                self.open(path, dialog.columns())
-            except LineageError as error:
-                self._status.say(str(error))
+        def answer(**how: bool) -> None:
+            if self._session.current is view:
+                self._attempt(partial(self._start, offer, **how))
+
+        answers = {"Show it alone": {"alone": True}, "It is of this movie": {"trusting": True}}
+        for text, how in answers.items():
+            button = question.addButton(text, QMessageBox.ButtonRole.AcceptRole)
+            assert button
+            button.clicked.connect(lambda _=False, how=how: answer(**how))
+        question.setDefaultButton(question.addButton(QMessageBox.StandardButton.Cancel))
+        self._status.say(f"{cause} Open its own movie first.")
+        question.open()
+
+    def _ask_for_columns(
+        self, path: Path, header: "Header", cause: str, earlier: ColumnMap | None
+    ) -> None:
+        from napari_lineage.gui.exchange.columns_dialog import ColumnsDialog
 
         self._status.say(cause)
         dialog = ColumnsDialog(self._status, path.name, header, cause, earlier)
-        dialog.accepted.connect(again)
+        dialog.accepted.connect(lambda: self._attempt(partial(self.open, path, dialog.columns())))
         dialog.open()
 
 
-def _is_unlinked(contents: Contents) -> bool:
-    return len(contents.lineage) > 0 and bool(np.all(contents.lineage.parent < 0))
+def _header_of(table: Path) -> "Header":
+    from napari_lineage.formats.tables import find_header
+
+    return find_header(kinds.trackmate_tables(table)[0])
+
+
+def _taken_from(name: str, before: Calibration, after: Calibration) -> list[str]:
+    taken = []
+    if after.pixel_size and not before.pixel_size:
+        taken.append(f"pixel size ({after.pixel_size:.4g} µm)")
+    if after.interval and not before.interval:
+        taken.append(f"interval ({after.interval:.4g} min)")
+    return [f"Took the movie's {' and '.join(taken)} from {name}."] if taken else []
 
 
 def _in_pixels(layer: Tracks, source: Layer | None, known: Calibration) -> np.ndarray:

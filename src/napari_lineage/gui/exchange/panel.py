@@ -138,9 +138,15 @@ class ExchangePanel(QWidget):
             self.export(kinds.named_for(Path(name), _FILTERS.get(chosen, kinds.TABLE)))
 
     def _ask_for_file(self, pattern: str, then: Callable[[Path], None]) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Import", filter=f"{pattern};;All (*)")[0]:
+        kinds_shown = f"{pattern};;All (*)"
+        if name := QFileDialog.getOpenFileName(self, "Import", self._folder(), kinds_shown)[0]:
             then(Path(name))
 
     def _ask_for_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Import a folder"):
+        if name := QFileDialog.getExistingDirectory(self, "Import a folder", self._folder()):
             self.importer.open(Path(name))
+
+    def _folder(self) -> str:
+        """The movie's, since its tracks mostly lie beside it."""
+        view = self._session.current
+        return str(view.movie.path.parent) if view and view.has_movie and view.movie.path else ""

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from napari import current_viewer
-from napari.utils.notifications import show_info
 
 from napari_lineage.errors import LineageError
 from napari_lineage.formats import kinds
+from napari_lineage.gui.exchange.waiting import waited_for
+from napari_lineage.monitor import Monitor
 
 if TYPE_CHECKING:
     from napari_lineage.movie import Movie
@@ -28,11 +30,15 @@ def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None
 
 
 def read_movie(path: str) -> list[LayerData]:
+    return waited_for(f"Opening {Path(path).name}", partial(_open_layers, Path(path)))
+
+
+def _open_layers(path: Path, monitor: Monitor) -> list[LayerData]:
     from napari_lineage.movie.sources import open_channels
 
-    channels = open_channels(Path(path))
-    if remarks := next(iter(channels.values())).remarks:
-        show_info(" ".join(remarks))
+    channels = open_channels(path)
+    for remark in next(iter(channels.values())).remarks:
+        monitor.note(remark)
     return layers_of(channels)
 
 

@@ -1,7 +1,5 @@
-"""The commands. Each imports what it needs when it runs, so that --help is quick."""
+"""The commands that find and link cells."""
 
-import os
-import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,7 +13,6 @@ from napari_lineage.cli.options import (
     Force,
     Frames,
     LineageOutput,
-    Output,
     OverMovie,
     Region,
     check_lineage_output,
@@ -24,7 +21,6 @@ from napari_lineage.cli.options import (
     with_settings,
 )
 from napari_lineage.errors import LineageError
-from napari_lineage.formats import kinds
 from napari_lineage.settings import Calibration, DetectionSettings, TracingSettings
 
 if TYPE_CHECKING:
@@ -35,41 +31,6 @@ if TYPE_CHECKING:
 MoviePath = Annotated[
     Path, Argument(help="A TIFF stack, an OME-Zarr, an AVI or MP4 file, or a folder of frames.")
 ]
-
-
-def demo() -> None:
-    """Open napari on the sample movie and trace it."""
-    from napari_lineage import exchange, pipeline
-    from napari_lineage.cli.progress import progress_bar
-    from napari_lineage.sample import sample_movie
-
-    if _has_display():
-        _launch(None)
-        return
-    import tempfile
-
-    movie = sample_movie()
-    with progress_bar() as monitor:
-        lineage = pipeline.trace(movie, monitor=monitor).lineage
-    typer.echo("There is no display, so napari stays closed.")
-    output = Path(tempfile.mkdtemp(prefix="napari-lineage-"), "demo.csv")
-    exchange.save(lineage, output, movie=movie)
-    typer.echo(f"{lineage.summary()}. Wrote {output}")
-
-
-def open_(
-    path: Annotated[Path, Argument(help="A movie, a project, or a lineage in any format.")],
-    channel: Channel = None,
-    frames: Frames = None,
-    region: Region = None,
-) -> None:
-    """Open napari on a movie or a project."""
-    if not _has_display():
-        raise LineageError("There is no display to open napari on. Use the trace command.")
-    if path.exists() and kinds.kind_to_read(path):
-        _launch(path)
-    else:
-        _launch(chosen_movie(path, channel, frames, region))
 
 
 @with_settings
@@ -94,6 +55,8 @@ def trace(
     check_lineage_output(output, force, *inputs)
     if save_model:
         check_output(save_model, force, *inputs)
+        if save_model.resolve() == output.resolve():
+            raise LineageError(f"The lineage and the model cannot both be {output}. Rename one.")
     from napari_lineage import exchange, pipeline
     from napari_lineage.cli.progress import progress_bar
 
@@ -177,7 +140,9 @@ def link(
         calibration = Calibration(opened.pixel_size, opened.interval)
         labels = labels if movie else opened
     with progress_bar() as monitor:
-        found = labels or exchange.as_detections(detections, monitor, calibration)
+        found = exchange.as_detections(labels or detections, monitor, calibration)
+        if movie and opened:
+            exchange.check_over(found, opened, detections.name)
         annotated = _annotated(annotations, calibration, opened, monitor)
         result = pipeline.link(found, tracing, annotations=annotated, monitor=monitor)
         exchange.save(
@@ -192,81 +157,9 @@ def link(
     typer.echo(f"{result.lineage.summary()}. Wrote {output}")
 
 
-def score(
-    result: Annotated[Path, Argument(help="A lineage in any format, or detections.")],
-    truth: Annotated[Path, Argument(help="A lineage in any format.")],
-    radius: Annotated[float, Option(help="Pixels within which two cells match.")] = 10.0,
-    pixel_size: Annotated[
-        float | None, Option(help="In µm, for a file that has its positions in µm.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-) -> None:
-    """Score a lineage against the truth."""
-    import json
-
-    from napari_lineage import exchange, pipeline
-    from napari_lineage.cli.progress import progress_bar
-
-    with progress_bar() as monitor:
-        both = exchange.in_same_pixels(result, truth, pixel_size=pixel_size, monitor=monitor)
-    scores = {k: round(v, 4) for k, v in asdict(pipeline.score(*both, radius=radius)).items()}
-    typer.echo(
-        json.dumps(scores) if as_json else "\n".join(f"{k:<15}{v}" for k, v in scores.items())
-    )
-
-
-def solve(
-    folder: Annotated[Path, Argument(help="Holds nodes.csv and edges.csv.")],
-    output: Output,
-    birth: Annotated[float, Option(help="Cost for each node of a cell without a parent.")] = 5.0,
-    termination: Annotated[float, Option(help="Cost for each node of one without children.")] = 5.0,
-    solver: Annotated[
-        str, Option(help="default (KLB), exact (HiGHS) or greedy (GLA).")
-    ] = "default",
-    time_limit: Annotated[
-        float, Option(help="Seconds for the exact solver.")
-    ] = TracingSettings.time_limit,
-    force: Force = False,
-) -> None:
-    """Solve a bare moral lineage tracing problem, and write each edge's label: 1 for cut."""
-    import time
-
-    from napari_lineage.cli.progress import progress_bar
-    from napari_lineage.formats.mltp import read_instance, write_labels
-    from napari_lineage.tracing import mltp
-
-    settings = TracingSettings(solver=solver, time_limit=time_limit)
-    check_output(output, force, folder / "nodes.csv", folder / "edges.csv")
-    instance, began = read_instance(folder, birth, termination), time.perf_counter()
-    with progress_bar() as monitor:
-        forest = mltp.solve(
-            instance, settings.solver, time_limit=settings.time_limit, monitor=monitor
-        )
-    seconds = time.perf_counter() - began
-    write_labels(instance.cut(forest), output)
-    typer.echo(f"Objective {instance.objective(forest):.3f} in {seconds:.2f} s. Wrote {output}")
-
-
 def _annotated(
     path: Path | None, calibration: Calibration, movie: "Movie | None", monitor: "Monitor"
 ) -> "Lineage | None":
     from napari_lineage import exchange
 
     return exchange.as_lineage(path, movie, monitor, calibration) if path else None
-
-
-def _has_display() -> bool:
-    return sys.platform != "linux" or bool(
-        os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    )
-
-
-def _launch(opened: "Movie | Path | None") -> None:
-    try:
-        from napari_lineage.gui.launch import launch
-    except ImportError as error:
-        raise LineageError(
-            f"napari cannot start ({error}). Install this package with its qt extra, and on Linux "
-            "the display libraries that the README names."
-        ) from error
-    launch(opened)
