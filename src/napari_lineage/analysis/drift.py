@@ -5,20 +5,23 @@ import numpy as np
 from napari_lineage.analysis.cells import Cells
 
 _FEWEST_CELLS = 5  # with fewer, shared movement cannot be told from the cells' own
+_ENOUGH_CELLS = 2000  # of a frame
 _JOLT = 12.0  # squared standard errors; chance gives as much in 1 frame of 100,000
 _STEADY = 5.0  # the same; chance gives as much in 1 movie of 100
 
 
 def stage_drift(
-    cells: Cells, before: np.ndarray, after: np.ndarray, steps: np.ndarray
+    cells: Cells, before: np.ndarray, after: np.ndarray, place: np.ndarray
 ) -> np.ndarray:
-    """Up to each frame from 0, from the `steps` between those rows. Vectors are y + ix."""
+    """Up to each frame from 0, from the steps between those rows. Vectors are y + ix."""
     # Frames without a detected cell are passed over, so a jolt during them is found too.
     occupied = np.bincount(cells.t[cells.detected & cells.real], minlength=cells.t.max() + 1) > 0
     slot = (np.cumsum(occupied) - 1).clip(0)
     into = slot[cells.t[after]]
-    adjacent = into - slot[cells.t[before]] == 1
-    shifts = _shifts(into[adjacent], cells.track[after[adjacent]], steps[adjacent], slot[-1] + 1)
+    every, track = (1 + np.bincount(into) // _ENOUGH_CELLS)[into], cells.track[after]
+    used = np.flatnonzero((into - slot[cells.t[before]] == 1) & (track % every == 0))
+    steps = place[after[used]] - place[before[used]]
+    shifts = _shifts(into[used], track[used], steps, slot[-1] + 1)
     return (np.cumsum(shifts) - shifts[0])[slot]
 
 

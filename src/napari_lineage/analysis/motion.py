@@ -29,7 +29,8 @@ class Motion:
 
     def __init__(self, cells: Cells, diameter: float = np.nan) -> None:
         self._cells = cells
-        self._detector_error = np.fmax(_DETECTOR_ERROR, _DETECTOR_ERROR_IN_CELLS * diameter)
+        error = np.fmax(_DETECTOR_ERROR, _DETECTOR_ERROR_IN_CELLS * diameter)
+        self._detectors_jitter = 4 * error**2  # two axes at both ends of a step
         before, after = _sightings(cells)
         frames = cells.t[after] - cells.t[before]
         self.stride = int(np.bincount(frames).argmax()) if len(frames) else 1
@@ -37,7 +38,7 @@ class Motion:
         self.place = cells.yx[:, 0] + 1j * cells.yx[:, 1]
         self.drift = np.zeros(cells.t.max(initial=0) + 1, complex)
         if not cells.scope.keep_drift and len(frames):
-            self.drift = stage_drift(cells, before, after, self.place[after] - self.place[before])
+            self.drift = stage_drift(cells, before, after, self.place)
             self.place -= self.drift[cells.t]
 
         counts = (frames == self.stride) & cells.inside[before] & cells.inside[after]
@@ -51,7 +52,7 @@ class Motion:
     @cached_property
     def speeds(self) -> np.ndarray:
         """Of each step. Jitter beyond a detector's errors may be the cells' own, so it stays."""
-        return self._speeds_without(min(self._jitter, 4 * self._detector_error**2))
+        return self._speeds_without(min(self._jitter, self._detectors_jitter))
 
     @property
     def mean_speed(self) -> float:
@@ -59,7 +60,8 @@ class Motion:
 
     @property
     def speed_without_jitter(self) -> float:
-        return _mean(self._speeds_without(self._jitter))
+        is_all_gone = self._jitter <= self._detectors_jitter
+        return _mean(self.speeds if is_all_gone else self._speeds_without(self._jitter))
 
     @property
     def drifts(self) -> bool:

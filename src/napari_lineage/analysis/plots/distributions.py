@@ -17,6 +17,7 @@ from napari_lineage.analysis.plots.chart import (
 )
 
 _BINS, _PERIODS = 30, 10
+_ENOUGH = 500_000  # values from which to draw quantiles
 _NONE = "There are no {} to measure."
 
 
@@ -36,7 +37,7 @@ def histogram(sample: Sample) -> Chart:
     label, y_label = f"{name} ({unit})", things.capitalize()
     if not len(values):
         return Chart(name, label, y_label, (), _NONE.format(things))
-    edges = np.linspace(0, 1.1 * np.quantile(values, 0.998) or 1, _BINS + 1)
+    edges = np.linspace(0, 1.1 * np.quantile(_thinned(values), 0.998) or 1, _BINS + 1)
     counts = np.bincount(bin_of(values, edges), minlength=_BINS)
     x, width = middles(edges), edges[1]
     return Chart(
@@ -53,14 +54,18 @@ def boxes(s: Statistics, sample: Sample) -> Chart:
     cells, (name, things, rows, values, unit, _) = s.cells, sample
     span = max(cells.last - cells.first, 1)
     edges = np.linspace(cells.first, cells.first + span, min(span, _PERIODS) + 1)
-    period = bin_of(cells.t[rows] - 0.5, edges).astype(np.int8)
+
+    def period_of(rows: np.ndarray) -> np.ndarray:
+        return bin_of(cells.t[rows] - 0.5, edges)
+
+    period, values = period_of(_thinned(rows)), _thinned(values)
     used = np.flatnonzero(np.bincount(period))
     x, width = s.time(middles(edges)[used]), 0.6 * (edges[1] - edges[0]) * s.units.frame
     low, lower, median, upper, high = np.reshape(
         [_box(values[period == i]) for i in used], (-1, 5)
     ).T
     marks: tuple[Marks, ...] = (
-        Bars(x, upper, width, lower, cells=lambda i: rows[period == used[i]]),
+        Bars(x, upper, width, lower, cells=lambda i: rows[period_of(rows) == used[i]]),
         strokes(x, low, x, lower, INK),
         strokes(x, upper, x, high, INK),
         strokes(x - width / 2, median, x + width / 2, median, INK),
@@ -77,10 +82,12 @@ def boxes(s: Statistics, sample: Sample) -> Chart:
     )
 
 
+def _thinned(values: np.ndarray) -> np.ndarray:
+    return values[:: 1 + len(values) // _ENOUGH]
+
+
 def _box(values: np.ndarray) -> tuple[float, ...]:
-    values = np.sort(values)  # quicker than the partitions of np.quantile
-    ranks = np.arange(len(values))
-    lower, median, upper = np.interp(ranks[-1] * np.array([0.25, 0.5, 0.75]), ranks, values)
+    lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
     reach = 1.5 * (upper - lower)
     usual = values[(values >= lower - reach) & (values <= upper + reach)]
     return usual.min(initial=lower), lower, median, upper, usual.max(initial=upper)
