@@ -20,7 +20,7 @@ from napari_lineage.errors import LineageError
 
 _THREAD_LIMITS = tuple(f"{library}_NUM_THREADS" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"))
 _WORKER_MEMORY = 2 * 2**30  # bytes; enough for frames of 10 megapixels
-_CONNECTING = 10  # seconds
+_CONNECTING, _DISMISSING = 10, 0.5  # seconds
 # Ctrl+C reaches the workers too, and each would print a traceback. They are closed from here.
 _DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 
@@ -108,9 +108,9 @@ def _local_cluster(shares: list[dict[str, str]]) -> Iterator[SpecCluster]:
         "distributed.worker.profile.enabled": False,
     }
     with (
-        dask.config.set(settings),
         _exported(limits),
         TemporaryDirectory(prefix="napari-lineage-", ignore_cleanup_errors=True) as scratch,
+        dask.config.set(settings, temporary_directory=scratch),
     ):
         worker = private | quiet | {"nthreads": 1, "memory_limit": 0, "local_directory": scratch}
         worker["preload"] = [_DEAF]
@@ -121,7 +121,15 @@ def _local_cluster(shares: list[dict[str, str]]) -> Iterator[SpecCluster]:
             security=private["security"],
             silence_logs=logging.CRITICAL,
         ) as cluster:
-            yield cluster
+            try:
+                yield cluster
+            finally:
+                cluster.sync(_dismiss, list(cluster.workers.values()))
+
+
+async def _dismiss(nannies: list[Nanny]) -> None:
+    """Dask would wait seconds for a worker that is busy, though none has anything to save."""
+    await asyncio.gather(*(nanny.close(_DISMISSING) for nanny in nannies), return_exceptions=True)
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def trace_movie(path: str, order: Order, parcels: list[tuple[str, str, bytes]]) 
         )
     monitor.step("Opening", 0, 1)
     movie, detection = pipeline.open_movie(path, **recipe.options), recipe.detection
-    with tempfile.TemporaryDirectory(prefix="napari-lineage-") as folder:
+    with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as folder:
         for setting, name, content in parcels:
             Path(folder, name).write_bytes(content)
             local: dict[str, Any] = {setting: str(Path(folder, name))}
