@@ -11,10 +11,12 @@ import napari
 import numpy as np
 import tifffile
 from common import peak_gigabytes, row
+from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication
 
 import napari_lineage as nl
 from napari_lineage.gui.dock import LineageDock
+from napari_lineage.gui.jobs import is_at_work
 from napari_lineage.project import Facts, MovieReference, save_project
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -59,6 +61,9 @@ def timed_gestures(dock, rounds):
             clock("step in time", hand.key, "Right")
     view.reviewing.start()
     for _ in range(rounds // 2):
+        while is_at_work():  # nobody answers before the film strip is there
+            QTest.qWait(5)
+        QTest.qWait(50)
         clock("answer", hand.key, "Return")
     while view.study.project.to_undo:
         view.study.undo()

@@ -22,11 +22,12 @@ if TYPE_CHECKING:
 Tab = TypeVar("Tab", bound=QWidget)
 _TREE = "Lineage tree"
 _SETTLING = 50  # ms, in which Qt lays the window out anew
-# The first three are what napari itself imports when the first layer of a kind is made.
+# The first four are what napari itself imports when it first makes or draws a kind of layer.
 _NEEDED_SOON = (
     "scipy.ndimage",
     "pandas",
     "scipy.spatial",
+    "matplotlib",
     "napari_lineage.gui.tree",
     "napari_lineage.gui.proofread.tab",
     "napari_lineage.gui.train",

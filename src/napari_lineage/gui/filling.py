@@ -10,8 +10,6 @@ from contextlib import contextmanager
 import numpy as np
 from napari.layers import Points, Tracks
 from napari.utils import Colormap
-from qtpy.QtCore import QEvent, QPoint
-from qtpy.QtWidgets import QApplication, QListView
 
 from napari_lineage.gui.colours import PALETTE, palette_index
 from napari_lineage.lineage.forest import Forest
@@ -23,13 +21,13 @@ _LIME = Colormap(["lime", "lime"], name="all lime")
 def fill_points(layer: Points, frame: int, yx: np.ndarray, **style: object) -> None:
     if layer.selected_data:
         layer.selected_data = set()
-    if len(layer.data) != len(yx):
+    if resized := len(layer.data) != len(yx):
         with layer.events.blocker_all():
             layer.data = np.full((len(yx), 3), frame + 2.0)  # where they are not drawn
     layer.data[:, 0], layer.data[:, 1:] = frame, yx
     for name, values in style.items() if len(yx) else ():
         getattr(layer, name)[:] = values
-    layer.refresh(thumbnail=False, highlight=False)
+    layer.refresh(thumbnail=False, highlight=False, extent=resized)
 
 
 def fill_tracks(layer: Tracks, forest: Forest, rows: np.ndarray) -> None:
@@ -71,11 +69,3 @@ def _set_tracks(layer: Tracks, forest: Forest, rows: np.ndarray) -> None:
         layer.graph = dict(zip((born + 1).tolist(), numbers[:, None].tolist(), strict=True))
     layer.colormaps_dict = {"lineage": _LINEAGE_COLOURS}
     layer.color_by = "lineage"
-
-
-def settle_layouts() -> None:
-    """Left alone they come after the canvas is painted, and the window is composed twice."""
-    QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-    for window in QApplication.topLevelWidgets():
-        for listing in window.findChildren(QListView) if window.isVisible() else ():
-            listing.indexAt(QPoint())  # any layer event has the layer list laid out anew

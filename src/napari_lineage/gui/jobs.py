@@ -123,6 +123,13 @@ class Reporter(Monitor):
         if not self.cancelled:
             self._job._news.emit(partial(self._job._deliver, partial(function, *arguments)))
 
+    def wait_for_window(self) -> None:
+        """Leave it the processor until it has shown what was delivered so far."""
+        shown = threading.Event()
+        self.deliver(shown.set)
+        while not shown.wait(0.02):
+            self.check()
+
     def claim_files(self) -> None:
         """Before opening a project: wait until cancelled work has let go of its own."""
         while any(job._reporter._is_letting_go for job in list(_unfinished)):

@@ -135,7 +135,6 @@ class ProjectPanel(QWidget):
         reference = MovieReference.of(view.movie, labels=view.holds_labels)
         forest = Forest(blank_records(0), Basis(view.movie.shape))
         view.study.set_project(start_project(forest, Facts(reference, view.study.calibration)))
-        self.opened.emit()
         return None
 
     def run_locked(self, work: Callable[[Reporter], None], outcome: Callable[[], str]) -> None:

@@ -5,16 +5,17 @@ crowded frames, only the part in view.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 from napari import Viewer
 from napari.layers import Layer, Points, Tracks
 from psygnal import Signal
+from qtpy.QtCore import QCoreApplication, QEvent
 
 from napari_lineage.gui.colours import PALETTE, palette_index
-from napari_lineage.gui.filling import fill_lines, fill_points, fill_tracks, settle_layouts
+from napari_lineage.gui.filling import fill_lines, fill_points, fill_tracks
 from napari_lineage.gui.overlay import Overlay, current_frame
 from napari_lineage.gui.sight import Sight
 from napari_lineage.gui.study import Study
@@ -70,15 +71,28 @@ class ResultLayers:
     @contextmanager
     def drawing_once(self) -> Iterator[None]:
         """For a gesture that changes the forest, the frame and the selection in turn."""
-        outermost = self._put_off is None
-        self._put_off = {} if outermost else self._put_off
-        try:
+        if self._put_off is not None:
             yield
-        finally:
-            if outermost:
-                wanted, self._put_off = self._put_off or {}, None
+            return
+        self._put_off = wanted = {}
+        # Any layer's event would have napari's layer list laid out and painted anew.
+        with self.viewer.layers.events.blocker():
+            try:
+                yield
+            finally:
+                self._put_off = None
                 self._draw(*wanted)
-                settle_layouts()
+        # Left alone, layouts come after the canvas is painted, and the window is composed twice.
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+
+    @contextmanager
+    def changing_frame(self) -> Iterator[None]:
+        """napari would draw the points of the old frame, none, just before they are replaced."""
+        with self.drawing_once(), ExitStack() as blockers:
+            for overlay in (self.cells, self.highlights):
+                if overlay.present:
+                    blockers.enter_context(overlay.layer.events.blocker_all())
+            yield
 
     def close(self) -> None:
         self._sight.close()

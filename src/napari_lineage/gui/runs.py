@@ -42,12 +42,14 @@ class Run:
                 reporter.deliver(self.view.refocused.ensure_layer)
             reporter.deliver(self.view.heat.ensure_layer)
             reporter.deliver(self._study.set_detector, self._detector, self.detection)
+            reporter.wait_for_window()
         assert self._detector
         reporter.step("Previewing this frame", 0, 1)
         frame = min(max(self._frame, 0), len(self._source) - 1)
         found = self._detector.frame(frame, reporter).detections
         reporter.deliver(self.view.results.ensure_detections_layer)
         reporter.deliver(self._study.set_preview, found[found.probable])
+        reporter.wait_for_window()
 
     def find(self, reporter: Reporter) -> None:
         if self._is_image:

@@ -96,15 +96,18 @@ class StudyView:
         """Select a cell, and bring its frame and place into view."""
         forest = self.study.forest
         assert forest
-        # Selected first, so that a step in time draws the highlight in its new place at once.
-        self.study.selected = np.array([row] if forest.alive[row] else [], int)
-        self.show_frame(int(forest.t[row]))
-        self.study.select([row])
-        self.show_place(forest.yx(row), centre=centre)
+        with self.results.drawing_once():
+            # Selected first, so that Follow does not go after the earlier selection.
+            self.study.selected = np.array([row] if forest.alive[row] else [], int)
+            self.show_frame(int(forest.t[row]))
+            self.study.select([row])
+            self.show_place(forest.yx(row), centre=centre)
 
     def show_frame(self, t: int) -> None:
-        if self.source.ndim > 2:
-            self.viewer.dims.set_point(self.viewer.dims.ndim - 3, self._to_world(t, (0, 0))[-3])
+        if self.source.ndim > 2 and t != self.frame:
+            dims = self.viewer.dims
+            with self.results.changing_frame():
+                dims.set_point(dims.ndim - 3, self._to_world(t, (0, 0))[-3])
 
     def show_place(self, yx: np.ndarray, *, centre: bool) -> None:
         """Without `centre`, the view moves only if the place is outside it."""
@@ -165,6 +168,7 @@ class StudyView:
 
 
 def _make_aids(study: Study, forest: Forest, reporter: Reporter) -> None:
+    reporter.wait_for_window()
     from napari_lineage.proofreading.repair import ready_repairer
     from napari_lineage.proofreading.review import Review
 

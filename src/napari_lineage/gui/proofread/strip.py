@@ -67,6 +67,7 @@ class FilmStrip(QWidget):
         self.update()
 
     def _film(self, movie: Movie, scene: "Scene", focus: float, reporter: Reporter) -> None:
+        reporter.wait_for_window()
         crops = []
         for t in scene.frames:
             reporter.step("", 0, 1)

@@ -158,7 +158,8 @@ class ProofreadTab(QWidget):
         if not self.isVisible():
             return
         view = self.session.current
-        self.modes.buttons()[list(_MODES).index(view.tools.mode) if view else 0].setChecked(True)
+        mode = view.tools.mode if view else "select"
+        self.modes.buttons()[list(_MODES).index(mode if mode in _MODES else "add")].setChecked(True)
         self.review.refresh()
         self._show_selection()
 

@@ -16,7 +16,7 @@ from napari_lineage.lineage.forest import Forest, Patch
 if TYPE_CHECKING:
     from napari_lineage.gui.view import StudyView
 
-Mode = Literal["select", "add", "draw"]
+Mode = Literal["select", "add", "draw", "mark"]  # "mark" adds a cell, or deletes the one hit
 _MOST_SELECTED = 200  # tracks; a click on a plot selects more than anyone means to edit
 _READING = "The other lineage is being read. Wait a moment."
 
@@ -77,7 +77,9 @@ class Tools:
         return next(iter(self.forest.nearest(rows, yx, reach * self.view.results.marker_size)), -1)
 
     def click(self, yx: np.ndarray, *, extend: bool) -> None:
-        if self.mode == "add":
+        if self.mode == "mark" and (row := self.cell_at(yx, reach=0.7)) >= 0:
+            self.edit("Delete a cell", partial(edits.delete, row=row))
+        elif self.mode in ("add", "mark"):
             self._select(self.edit("Add a cell", partial(edits.add, t=self.view.frame, yx=yx)))
         elif self.mode == "draw":
             self._draw(yx)
