@@ -65,6 +65,7 @@ def test_a_moved_folder_and_a_missing_movie(
     assert tab.trace_button.toolTip() == "Open a movie first."
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(renamed), ""))
     tab.projects.find_button.click()
+    finish()
     assert tab.session.current.study.facts.movie.path == renamed
     assert tab.trace_button.isEnabled()
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from napari_lineage import open_movie
+from napari_lineage.gui.jobs import is_at_work
 from napari_lineage.gui.tree.branches import COLOURINGS, time_axis
 
 
@@ -45,6 +46,11 @@ def test_a_part_counts_the_whole_movies_frames(viewer, traced, tree, tab, hand, 
     hand.click_branch(plot, row)
     assert view.study.selected.tolist() == [row]
     assert plot.marker.getData()[0].tolist() == [viewer.dims.current_step[0]] == [11]
+    assert viewer.dims.axis_labels[0] == "frame"
+    for layer in viewer.layers[: viewer.layers.index(view.source)]:
+        viewer.layers.remove(layer)
+    view.show_frame(3)
+    assert (viewer.dims.axis_labels[0], plot.marker.getData()[0][0]) == ("frame 12", 12)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +66,7 @@ def test_a_short_movie_is_not_timed_in_hours(interval, axis):
     assert time_axis(interval, 100) == pytest.approx(axis)
 
 
-def test_sorting_filtering_colouring_and_saving(traced, tree, hand, tmp_path):
+def test_sorting_filtering_colouring_and_saving(traced, tree, hand, tmp_path, qtbot):
     forest, plot = traced.study.forest, tree.plot
     everything, row = drawn(tree), forest.cells_in(0)[-1]
     sizes = np.bincount(forest.tree(np.flatnonzero(forest.alive)))
@@ -71,8 +77,9 @@ def test_sorting_filtering_colouring_and_saving(traced, tree, hand, tmp_path):
     for colouring in COLOURINGS:
         tree.colouring.setCurrentText(colouring)
         assert sum(len(item.xData) for item in plot._curves)
-    plot.save(tmp_path / "tree.svg")
-    plot.save(tmp_path / "tree.png")
+    tree.save(tmp_path / "tree.svg")
+    tree.save(tmp_path / "tree.png")
+    qtbot.waitUntil(lambda: not is_at_work(), timeout=60_000)
     assert ElementTree.parse(tmp_path / "tree.svg").getroot().tag.endswith("svg")
     assert iio.imread(tmp_path / "tree.png").std() > 5
 

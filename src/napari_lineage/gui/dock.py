@@ -46,6 +46,7 @@ class LineageDock(QTabWidget):
         self.session = Session.of(napari_viewer)
         self.trace_tab = TraceTab(self.session)
         self.trace_tab.traced.connect(self.show_tree)
+        self.trace_tab.teaching_wanted.connect(lambda: self.show_tab("Train"))
         self._refitting = QTimer(self)
         self._refitting.setSingleShot(True)
         self._refitting.setInterval(_SETTLING)

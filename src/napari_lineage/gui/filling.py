@@ -9,13 +9,16 @@ from contextlib import contextmanager
 
 import numpy as np
 from napari.layers import Points, Tracks
-from napari.utils import Colormap
+from napari.utils import CyclicLabelColormap
 
+from napari_lineage.errors import LineageError
 from napari_lineage.gui.colours import PALETTE, palette_index
+from napari_lineage.lineage.conversion import lineage_of
 from napari_lineage.lineage.forest import Forest
 
-_LINEAGE_COLOURS = Colormap(PALETTE, name="lineages", interpolation="zero")
-_LIME = Colormap(["lime", "lime"], name="all lime")
+# Numbers from 1 go round the colours; 0 would be transparent.
+_LINEAGE_COLOURS = CyclicLabelColormap(np.vstack([np.zeros(4), PALETTE]))
+_LIME = CyclicLabelColormap(["transparent", "lime"])
 
 
 def fill_points(layer: Points, frame: int, yx: np.ndarray, **style: object) -> None:
@@ -40,7 +43,7 @@ def fill_lines(layer: Tracks, frame: int, starts: np.ndarray, ends: np.ndarray) 
     """As tracks within one frame, since adding a Vectors layer makes stray windows flash."""
     with _rebuilding(layer, is_empty=not len(starts)):
         if count := len(starts):
-            lines, frames = np.tile(np.arange(count), 2), np.full(2 * count, frame)
+            lines, frames = np.tile(1 + np.arange(count), 2), np.full(2 * count, frame)
             layer.colormaps_dict = {"track_id": _LIME}
             layer.data = np.column_stack([lines, frames, np.vstack([starts, ends])])
 
@@ -48,7 +51,6 @@ def fill_lines(layer: Tracks, frame: int, starts: np.ndarray, ends: np.ndarray) 
 @contextmanager
 def _rebuilding(layer: Tracks, *, is_empty: bool) -> Iterator[None]:
     with layer.events.blocker_all():
-        layer.color_by = "track_id"
         if is_empty:  # napari cannot hold no tracks, but draws nothing for a single point
             layer.data = np.zeros((1, 4))
         yield
@@ -58,14 +60,31 @@ def _rebuilding(layer: Tracks, *, is_empty: bool) -> Iterator[None]:
 
 
 def _set_tracks(layer: Tracks, forest: Forest, rows: np.ndarray) -> None:
-    rows = rows[np.lexsort((forest.t[rows], forest.track[rows]))]
-    starts, tracks = np.unique(forest.track[rows], return_inverse=True)
-    layer.data = np.column_stack([tracks + 1, forest.t[rows], forest.yx(rows)])
-    layer.features = {"lineage": (palette_index(forest.tree(rows)) + 0.5) / len(PALETTE)}
+    """A track's number says its colour, since napari is slow to take features."""
+    starts, track = np.unique(forest.track[rows], return_inverse=True)
+    numbers = 1 + palette_index(forest.root[starts]) + len(PALETTE) * np.arange(len(starts))
+    layer.colormaps_dict = {"track_id": _LINEAGE_COLOURS}
+    layer.data = np.column_stack([numbers[track], forest.t[rows], forest.yx(rows)])
     mothers = forest.track[forest.parent[starts]]
-    born = np.flatnonzero(np.isin(mothers, starts))
-    numbers = np.searchsorted(starts, mothers[born]) + 1
-    if len(born):
-        layer.graph = dict(zip((born + 1).tolist(), numbers[:, None].tolist(), strict=True))
-    layer.colormaps_dict = {"lineage": _LINEAGE_COLOURS}
-    layer.color_by = "lineage"
+    if (born := np.isin(mothers, starts)).any():
+        mothers = numbers[np.searchsorted(starts, mothers[born]), None]
+        layer.graph = dict(zip(numbers[born].tolist(), mothers.tolist(), strict=True))
+
+
+def whole_movie_layer(forest: Forest) -> Tracks:
+    """An ordinary layer, with the numbers and features of an export. A worker can make it."""
+    from napari_lineage.formats.napari_tracks import to_tracks
+
+    if not forest.alive.any():
+        raise LineageError("There are no cells yet. Trace the movie, or add some.")
+    data, arguments = to_tracks(lineage_of(forest))
+    trees = forest.tree(np.flatnonzero(forest.alive))[arguments["features"]["id"]]
+    arguments["features"]["colour"] = 1 + palette_index(trees)
+    return Tracks(
+        data,
+        name="All tracks",
+        tail_length=int(forest.t.max()) + 1,
+        colormaps_dict={"colour": _LINEAGE_COLOURS},
+        color_by="colour",
+        **arguments,
+    )

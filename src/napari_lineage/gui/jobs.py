@@ -40,6 +40,7 @@ class Job(QObject):
     def __init__(self, work: Work) -> None:
         super().__init__()
         self.running = True
+        self.failure: type[LineageError] | None = None
         self._work, self._reporter = work, Reporter(self)
         self._news.connect(self._queue)
 
@@ -69,6 +70,7 @@ class Job(QObject):
         except Cancelled:
             pass
         except LineageError as error:
+            self.failure = type(error)
             deliver(self.failed.emit, str(error))
         except MemoryError:
             deliver(

@@ -1,10 +1,8 @@
 """Where the work is saved: resume it, open it, find its movie, and move it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 from napari.layers import Layer, Points
 from qtpy.QtCore import QTimer, Signal
 from qtpy.QtWidgets import QFileDialog, QVBoxLayout, QWidget
@@ -13,13 +11,15 @@ from napari_lineage.errors import LineageError
 from napari_lineage.gui.buttons import Buttons, plain_label, row
 from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.keeping import Keeper, add_layers, until_taken_up
+from napari_lineage.gui.project_source import fill_blank, fits, open_own_movie, source_of
 from napari_lineage.gui.session import Follower, Session
-from napari_lineage.gui.sources import can_be_traced, image_arguments, movie_of
+from napari_lineage.gui.sources import BLANK, can_be_traced
 from napari_lineage.gui.status import BUSY, JobPanel
-from napari_lineage.gui.view import BLANK, StudyView
+from napari_lineage.gui.view import StudyView
 from napari_lineage.lineage import Lineage
-from napari_lineage.lineage.forest import Forest
-from napari_lineage.movie import open_movie
+from napari_lineage.lineage.forest import Basis, Forest
+from napari_lineage.lineage.records import blank_records
+from napari_lineage.movie import Movie
 from napari_lineage.project import Facts, MovieReference, Project
 from napari_lineage.project.places import SUFFIX, latest_project, open_project, start_project
 from napari_lineage.settings import Calibration
@@ -70,7 +70,8 @@ class ProjectPanel(QWidget):
         for view in self._session.views:
             if (project := view.study.project) and path.exists() and path.samefile(project.path):
                 self._take_up(view.source, project)
-                return self.opened.emit()
+                self.opened.emit()
+                return
         layers = [
             layer
             for layer in self._session.viewer.layers
@@ -83,10 +84,9 @@ class ProjectPanel(QWidget):
             project = until_taken_up(open_project(path), reporter)
             if project.path != path.absolute():
                 reporter.note(f"{path.name} cannot be changed, so the work goes on in a copy.")
-            self._bring_in(_source_of(project, layers, reporter), project, reporter)
+            self._bring_in(source_of(project, layers, reporter), project, reporter)
 
         self._status.run(work, self._summary, self._announce)
-        return None
 
     def adopt(
         self,
@@ -108,7 +108,7 @@ class ProjectPanel(QWidget):
             reporter.step("Importing", 0, 1)
             from napari_lineage.proofreading.planting import plant
 
-            if keeper and movie and _fits(lineage.t, lineage.yx, movie.shape):
+            if keeper and movie and fits(lineage, movie):
                 forest, facts = plant(lineage, movie.shape), keeper.earlier_facts(reporter)
                 keeper.keep("Import", forest, facts, reporter, calibration)
                 return
@@ -116,26 +116,25 @@ class ProjectPanel(QWidget):
                 reporter.note(f"It does not fit into {movie.name}, so it is shown alone.")
             project = start_project(plant(lineage, shape), Facts(calibration=calibration), name)
             until_taken_up(project, reporter)
-            self._bring_in(_source_of(project, [], reporter), project, reporter)
+            self._bring_in(source_of(project, [], reporter), project, reporter)
 
         self.run_locked(work, self._summary)
 
     def start_empty(self) -> None:
         """Give the current movie a forest to draw in, unless it has one."""
-        from napari_lineage.lineage.forest import Basis
-        from napari_lineage.lineage.records import blank_records
-
         view = self._session.current
         if not (view and view.has_movie):
             raise LineageError("Open a movie first.")
         if view.study.project:
             return
-        if self._earlier:
-            return self._resume()
+        if view.study.locks:
+            raise LineageError(_TRACING)
         reference = MovieReference.of(view.movie, labels=view.holds_labels)
-        forest = Forest(blank_records(0), Basis(view.movie.shape))
-        view.study.set_project(start_project(forest, Facts(reference, view.study.calibration)))
-        return None
+        if earlier := latest_project(reference):
+            self.open(earlier[0])
+        else:
+            forest = Forest(blank_records(0), Basis(view.movie.shape))
+            view.study.set_project(start_project(forest, Facts(reference, view.study.calibration)))
 
     def run_locked(self, work: Callable[[Reporter], None], outcome: Callable[[], str]) -> None:
         """For work that replaces the forest, which an edit made meanwhile would be lost to."""
@@ -146,21 +145,20 @@ class ProjectPanel(QWidget):
     def set_movie(self, path: Path) -> None:
         view = self._session.current
         assert view
-        forest, known = view.tools.forest, view.study.facts.movie
-        movie = known.open(path) if known else open_movie(path)
-        cells = np.flatnonzero(forest.alive)
-        if not _fits(forest.t[cells], forest.yx(cells), movie.shape):
-            raise LineageError(f"The lineage does not fit into {path.name}. Choose its own movie.")
-        view.study.update_facts(movie=MovieReference.of(movie, labels=bool(known and known.labels)))
-        arguments = image_arguments(movie)
-        view.source.data, view.source.name = movie, arguments["name"]
-        view.source.contrast_limits_range = view.source.contrast_limits = arguments[
-            "contrast_limits"
-        ]
-        del view.source.metadata[BLANK]
-        self._status.say(self._summary())
-        self._take_up(view.source, view.study.project)
-        self.opened.emit()
+        project, known = view.study.editable(), view.study.facts.movie
+
+        def take(movie: Movie, reference: MovieReference) -> None:
+            view.study.update_facts(movie=reference)
+            fill_blank(view.source, movie)
+            self._take_up(view.source, project)
+
+        def work(reporter: Reporter) -> None:
+            reporter.step("Opening the movie", 0, 1)
+            movie = open_own_movie(project, path)
+            labels = bool(known and known.labels)
+            reporter.deliver(take, movie, MovieReference.of(movie, labels=labels))
+
+        self.run_locked(work, self._summary)
 
     def save_as(self, path: Path) -> None:
         view = self._session.current
@@ -191,8 +189,7 @@ class ProjectPanel(QWidget):
         assert self._session.current
         return self._session.current
 
-    def _take_up(self, source: Layer, project: Project | None) -> None:
-        assert project
+    def _take_up(self, source: Layer, project: Project) -> None:
         view = self._view_of(source)
         view.study.set_project(project)
         if project.facts.focus and view.has_movie:
@@ -270,33 +267,6 @@ class ProjectPanel(QWidget):
             self.save_as(Path(dialog.selectedFiles()[0]))
 
 
-def _source_of(project: Project, layers: list[Layer], reporter: Reporter) -> Layer:
-    """The layer that shows the project's movie already, a new one, or a blank in its place."""
-    known, forest = project.facts.movie, project.forest
-    if known:
-        for layer in layers:
-            with suppress(LineageError):
-                if BLANK not in layer.metadata and known.matches(movie_of(layer)):
-                    return layer
-        try:
-            movie = known.open()
-        except LineageError as error:
-            reporter.note(f"{error} Press Find movie.")
-        else:
-            if known.labels:
-                return Layer.create(movie, {"name": movie.name}, "labels")
-            return Layer.create(movie, image_arguments(movie), "image")
-    extent = [int(values.max()) + 2 for values in (forest.t - 1, forest.y, forest.x)]
-    blank = np.broadcast_to(np.uint8(0), forest.basis.shape or extent)
-    arguments = {"name": project.path.stem, "contrast_limits": (0, 1), "metadata": {BLANK: True}}
-    return Layer.create(blank, arguments | {"rgb": False}, "image")
-
-
 def _unlock(session: Session) -> None:
     for view in session.views:
         view.study.locks.discard(_TRACING)
-
-
-def _fits(t: np.ndarray, yx: np.ndarray, shape: tuple[int, int, int]) -> bool:
-    """A little slack is for trackers that follow a cell over the border."""
-    return bool(np.all(t < shape[0]) and np.all(yx < 1.05 * np.array(shape[1:])))

@@ -26,6 +26,9 @@ from napari_lineage.lineage.records import CONFIRMED, INTERPOLATED, REMOVED
 _TAIL_CELLS, _LONGEST_TAIL, _STEPS_AHEAD = 3000, 15, 4
 _REJECTED, _FOUND = (0.6, 0.6, 0.6, 1.0), (1.0, 0.85, 0.1, 1.0)
 _SELECTED, _REPAIRED = (1.0, 1.0, 1.0, 1.0), (1.0, 0.55, 0.0, 1.0)
+_MOST_WITH_TAILS = 5000  # cells in view; the tails of more are too short to be seen
+_SPARE_RINGS = 16  # napari is slow to change the number of points
+_LAYOUT_DEPTH = 5  # each layout asks the next one out
 STEPS_TO_ADD_LAYERS = 8
 _HIDDEN_ON_TOP = {"blending": "translucent_no_depth", "visible": False}
 
@@ -47,7 +50,7 @@ class ResultLayers:
         self._track_frames: range | None = None
         self._sight = Sight(viewer, source, self.update)
         self._put_off: dict[Callable[[], None], None] | None = None
-        self._whole_movies: list[Overlay] = []
+        self._users_own: list[Overlay] = []
         self._to_reveal: Layer | None = None
         study.detections_changed.connect(self._show_detections)
         study.lineage_changed.connect(self._show_lineage)
@@ -83,7 +86,8 @@ class ResultLayers:
                 self._put_off = None
                 self._draw(*wanted)
         # Left alone, layouts come after the canvas is painted, and the window is composed twice.
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        for _ in range(_LAYOUT_DEPTH):
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     @contextmanager
     def changing_frame(self) -> Iterator[None]:
@@ -104,15 +108,10 @@ class ResultLayers:
             else:
                 self._put_off[part] = None
 
-    def add_whole_movie(self) -> Tracks:
-        """A Tracks layer of all frames, which is the user's to keep. It does not follow edits."""
-        forest = self.study.forest
-        assert forest
-        layer = Tracks(np.zeros((1, 4)), name="All tracks", tail_length=int(forest.t.max()) + 1)
-        fill_tracks(layer, forest, np.flatnonzero(forest.alive))
-        self._whole_movies.append(Overlay(self.viewer, self.source))
-        self._whole_movies[-1].add(layer)
-        return layer
+    def add_beside(self, layer: Layer) -> None:
+        """A layer that is the user's to keep, and follows the source's place but no edits."""
+        self._users_own.append(overlay := Overlay(self.viewer, self.source))
+        overlay.add(layer)
 
     def ensure_lineage_layers(self) -> None:
         """Bring back those that the user has removed."""
@@ -209,11 +208,12 @@ class ResultLayers:
         if self._track_frames and frame in self._track_frames:
             return
         # napari moves the tails through time by itself, so a step also fills the next few frames.
-        spare = _STEPS_AHEAD * bool(self._track_frames)
-        self._track_frames = range(frame - spare, frame + spare + 1)
         count = len(self._cells_in_sight(forest, frame))
+        spare = _STEPS_AHEAD * bool(self._track_frames and count < _TAIL_CELLS / 2)
+        self._track_frames = range(frame - spare, frame + spare + 1)
         tail = int(np.clip(_TAIL_CELLS // (count + 1) - 1, 2, _LONGEST_TAIL))
         rows = forest.cells_in(frame - spare - tail, frame + spare)
+        rows = rows if count <= _MOST_WITH_TAILS else rows[:0]
         fill_tracks(self.tracks.layer, forest, rows[self._sight.was_held(forest.yx(rows))])
         if self.tracks.layer.tail_length != tail + 1:
             self.tracks.layer.tail_length = tail + 1
@@ -248,17 +248,20 @@ class ResultLayers:
         chosen = np.append(chosen, study.pointed)
         # A repair is marked wherever in time it lies, since it is seldom in this very frame.
         yx = np.vstack([forest.yx(study.repaired), forest.yx(chosen) + dragged_by])
-        counts, layer = (len(study.repaired), len(chosen)), self.highlights.layer
+        counts, layer = [len(study.repaired), len(chosen)], self.highlights.layer
         wanted = layer, frame * bool(len(yx)), counts, yx.tobytes()
-        if wanted != self._highlighted:
-            self._highlighted = wanted
-            fill_points(
-                layer,
-                frame,
-                yx,
-                size=np.repeat([2.8, 2.1], counts) * self.marker_size,
-                border_color=np.repeat([_REPAIRED, _SELECTED], counts, axis=0),
-            )
+        if wanted == self._highlighted:
+            return
+        self._highlighted, unused = wanted, -len(yx) % _SPARE_RINGS + _SPARE_RINGS * (not len(yx))
+        counts = [*counts, unused]
+        fill_points(
+            layer,
+            frame,
+            np.pad(yx, ((0, unused), (0, 0))),
+            size=np.repeat([2.8, 2.1, 0], counts) * self.marker_size,
+            border_color=np.repeat([_REPAIRED, _SELECTED, np.zeros(4)], counts, axis=0),
+            shown=np.repeat([True, True, False], counts),
+        )
 
 
 def _detections_layer() -> Points:

@@ -51,16 +51,19 @@ class Run:
         reporter.deliver(self._study.set_preview, found[found.probable])
         reporter.wait_for_window()
 
-    def find(self, reporter: Reporter) -> None:
+    def find(self, reporter: Reporter, *, to_link: bool = False) -> None:
         if self._is_image:
             self.preview(reporter)
             assert self._detector
+            if to_link:
+                pipeline.check_linkable(self._detector, reporter)
             self._detections = pipeline.find_candidates(self._detector, reporter, self.detection)
         else:
             self._detections = pipeline.as_detections(self._source, reporter)
         reporter.deliver(self._study.set_detections, self._detections)
 
     def link(self, reporter: Reporter) -> None:
+        reporter.step("Linking cells", 0, 1)
         from napari_lineage.proofreading.planting import plant
         from napari_lineage.proofreading.retracing import detections_in, retrace
 
@@ -79,5 +82,5 @@ class Run:
         self._keeper.keep("Trace again", forest, replace(facts, tracing=self.tracing), reporter)
 
     def trace(self, reporter: Reporter) -> None:
-        self.find(reporter)
+        self.find(reporter, to_link=True)
         self.link(reporter)

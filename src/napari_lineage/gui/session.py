@@ -6,6 +6,7 @@ from typing import Any
 
 from napari import Viewer
 from napari.layers import Layer
+from napari.utils.notifications import show_warning
 from psygnal import Signal, SignalInstance
 from qtpy.QtCore import QObject, QTimer
 
@@ -33,6 +34,7 @@ class Session:
         # Held weakly, or a closed viewer could never be freed.
         self._viewer = weakref.ref(viewer)
         self.current: StudyView | None = None
+        self.shows_messages = False  # whether a tab that shows the tools' messages is in view
         self._views: dict[Layer, StudyView] = {}
         viewer.mouse_drag_callbacks.append(self._on_mouse)
         viewer.layers.events.removed.connect(self._forget_unseen)
@@ -52,12 +54,17 @@ class Session:
         """Without a source, a lineage whose movie was removed stays current, so it can be saved."""
         if source is not None and source not in self._views:
             self._views[source] = StudyView(weakref.proxy(self.viewer), source)
+            self._views[source].tools.refused.connect(self._warn)
         view = self._views.get(source) or (
             self.current if self.current in self._views.values() else None
         )
         if view is not self.current:
             self.current = view
             self.current_changed.emit()
+
+    def _warn(self, message: str) -> None:
+        if not self.shows_messages:
+            show_warning(message)
 
     def _forget_unseen(self) -> None:
         for source, view in list(self._views.items()):

@@ -7,11 +7,11 @@ from napari import Viewer
 from napari.layers import Layer
 
 _CROWD = 500  # cells; fewer are all drawn
-_MARGIN = 1.3
+_MARGIN, _SMALLEST_SHARE = 1.3, 0.4
 
 
 class Sight:
-    """`redraw` is called when the view leaves the part that was drawn."""
+    """`redraw` is called when the view leaves the part that was drawn, or needs far less."""
 
     def __init__(self, viewer: Viewer, source: Layer, redraw: Callable[[], None]) -> None:
         self._viewer, self._source, self._redraw = viewer, source, redraw
@@ -60,5 +60,6 @@ class Sight:
     def _follow_view(self) -> None:
         if self._radius < np.inf:
             centre, radius = self._view()
-            if np.abs(centre - self._centre).max() + radius > self._radius:
+            has_left = np.abs(centre - self._centre).max() + radius > self._radius
+            if has_left or radius < _SMALLEST_SHARE * self._radius:
                 self._redraw()

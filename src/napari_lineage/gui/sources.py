@@ -8,10 +8,14 @@ from typing import Any
 
 import numpy as np
 from napari.layers import Image, Labels, Layer, Points
+from napari.utils.notifications import show_warning
+from qtpy.QtCore import QCoreApplication, QEventLoop
 
 from napari_lineage.errors import LineageError
 from napari_lineage.formats.contents import preferring
+from napari_lineage.gui.jobs import Errand
 from napari_lineage.lineage import Detections
+from napari_lineage.monitor import Monitor
 from napari_lineage.movie import Movie, open_movie
 from napari_lineage.movie.arrays import channel_axis
 from napari_lineage.movie.axes import DepthNotTime
@@ -20,6 +24,7 @@ from napari_lineage.movie.units import plausible
 from napari_lineage.settings import Calibration
 
 OURS = "napari-lineage"  # in the metadata of the layers that show results
+BLANK = "napari-lineage: no movie"  # in the metadata of a layer that stands in for one
 
 
 def can_be_traced(layer: Layer) -> bool:
@@ -147,7 +152,18 @@ def image_arguments(movie: Movie) -> dict[str, Any]:
 
 
 def sample_layers() -> list[tuple[Movie, dict[str, Any], str]]:
-    from napari_lineage.sample import sample_movie
+    """napari calls this in the window's thread, and wants the layers at once."""
+    movies: list[Movie] = []
 
-    movie = sample_movie()
-    return [(movie, image_arguments(movie), "image")]
+    def work(_: Monitor) -> None:
+        from napari_lineage.sample import sample_movie
+
+        movies.append(sample_movie())
+
+    if QCoreApplication.instance():
+        waiting = QEventLoop()
+        Errand(show_warning).start(work, waiting.quit)
+        waiting.exec()
+    else:
+        work(Monitor())
+    return [(movie, image_arguments(movie), "image") for movie in movies]

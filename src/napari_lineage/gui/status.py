@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from qtpy.QtCore import Signal
+from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QGridLayout, QProgressBar, QPushButton, QWidget
 
+from napari_lineage.errors import LineageError
 from napari_lineage.gui.buttons import plain_label
 from napari_lineage.gui.jobs import Job, Reporter
 
@@ -21,6 +22,7 @@ class JobPanel(QWidget):
             QPushButton("Cancel"),
             plain_label(),
         )
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.bar.setTextVisible(False)
         self.bar.setRange(0, 1000)  # never animated, since each frame composes the whole window
         self.cancel_button.clicked.connect(lambda: self.cancel("Cancelled."))
@@ -39,6 +41,11 @@ class JobPanel(QWidget):
     def busy(self) -> bool:
         return self._job is not None and self._job.running
 
+    @property
+    def failure(self) -> type[LineageError] | None:
+        """The kind of error that ended the last job."""
+        return self._job.failure if self._job else None
+
     def run(
         self,
         work: Callable[[Reporter], None],
@@ -46,6 +53,8 @@ class JobPanel(QWidget):
         then: Callable[[], None] | None = None,
     ) -> None:
         """If the work succeeds, `outcome` gives the message and `then` is called."""
+        if self.busy:
+            raise LineageError(BUSY)
         job = self._job = Job(work)
         self._notes, self._outcome, self._then = [], outcome, then
         job.progressed.connect(self._show_progress)

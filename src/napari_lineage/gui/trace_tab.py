@@ -9,21 +9,22 @@ from typing import Any
 import numpy as np
 from napari.layers import Image, Layer
 from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QComboBox, QFileDialog, QFormLayout, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QFileDialog, QFormLayout, QVBoxLayout, QWidget
 
 from napari_lineage.detection.library import saved_models
-from napari_lineage.errors import LineageError
+from napari_lineage.errors import LineageError, NotAHologram
 from napari_lineage.formats import kinds
 from napari_lineage.gui.buttons import Buttons, folded, row
 from napari_lineage.gui.exchange.part import PartChooser
 from napari_lineage.gui.exchange.readers import layers_of
+from napari_lineage.gui.filling import whole_movie_layer
 from napari_lineage.gui.forms import Form, RatioSlider
 from napari_lineage.gui.jobs import Reporter
 from napari_lineage.gui.project_panel import ProjectPanel
 from napari_lineage.gui.runs import Run
 from napari_lineage.gui.session import Follower, Session
-from napari_lineage.gui.sources import can_be_traced, squeezed
-from napari_lineage.gui.spotlight import bring_forward, set_aside
+from napari_lineage.gui.source_box import SourceBox
+from napari_lineage.gui.sources import squeezed
 from napari_lineage.gui.status import BUSY, JobPanel
 from napari_lineage.gui.study import Study
 from napari_lineage.lineage.forest import Patch
@@ -36,26 +37,23 @@ _READY = "Press Trace."
 
 class TraceTab(QWidget):
     traced = Signal()
+    teaching_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._sources: list[Layer] = []
-        self.status, self.source_box = JobPanel(), QComboBox()
-        self.source_box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.source_box.setToolTip(
-            "A movie, or a Labels or Points layer of cells that are already found."
-        )
-        self.projects = ProjectPanel(session, self.status, self._choose_layer)
+        self.status, self.source_box = JobPanel(), SourceBox(session)
+        self.projects = ProjectPanel(session, self.status, self.source_box.choose)
         self.open_project, self.adopt = self.projects.open, self.projects.adopt
         self.start_empty = self.projects.start_empty
         self._make_buttons()
         self._lay_out()
 
-        layers = session.viewer.layers
-        for event in (layers.events.inserted, layers.events.removed, layers.events.renamed):
-            event.connect(self._list_sources)
-        self.source_box.activated.connect(self._choose_source)
+        self.source_box.lost.connect(
+            lambda: self.status.cancel("The movie was removed, so the work stopped.")
+        )
+        self.source_box.switched.connect(self._show_other_movie)
+        self.source_box.listed.connect(self._show_study)
         self.status.busy_changed.connect(self._show_study)
         self.projects.opened.connect(self.traced)
         self.projects.afresh_wanted.connect(
@@ -73,7 +71,8 @@ class TraceTab(QWidget):
             ],
             self._show_study,
         )
-        self._list_sources()
+        self.source_box.refresh()
+        self._show_study()
 
     def _make_buttons(self) -> None:
         self._buttons = Buttons(self.status.say)
@@ -96,6 +95,11 @@ class TraceTab(QWidget):
             "Find the cells of this frame only.",
             run(Run.preview),
             self._why_no_image,
+        )
+        self.teach_button = add(
+            "Teach a detector its cells",
+            "Mark some cells, and train a detector on them in a few minutes.",
+            self.teaching_wanted.emit,
         )
         self.find_button = add(
             "Find cells", "Find the cells without linking them.", run(Run.find), self._why_no_source
@@ -130,8 +134,9 @@ class TraceTab(QWidget):
         for form in (basics, more):
             form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         layout.addLayout(basics)
-        for widget in (self.trace_button, self.preview_button, self.status, self.projects):
+        for widget in (self.trace_button, self.preview_button, self.status, self.teach_button):
             layout.addWidget(widget)
+        layout.addWidget(self.projects)
         layout.addWidget(self.advanced)
         layout.addStretch()
 
@@ -177,7 +182,7 @@ class TraceTab(QWidget):
             layers = [Layer.create(*each) for each in layers_of(channels)]
             for layer in layers:
                 reporter.deliver(self.session.viewer.add_layer, layer)
-            reporter.deliver(self._choose_layer, layers[-1])
+            reporter.deliver(self.source_box.choose, layers[-1])
 
         self.status.run(work, lambda: _READY, then)
 
@@ -185,58 +190,20 @@ class TraceTab(QWidget):
         assert self.session.current
         if layer := squeezed(source := self.session.current.source):
             self.session.viewer.layers.remove(source)
-            self._choose_layer(self.session.viewer.add_layer(layer))
+            self.source_box.choose(self.session.viewer.add_layer(layer))
         view = self.session.current
         work = partial(step, Run(view, self.detection.read(), self.tracing.read(), afresh))
         run = self.projects.run_locked if step in (Run.trace, Run.link) else self.status.run
         run(work, partial(_outcome, view.study))
 
-    def _choose_layer(self, layer: Layer) -> None:
-        self._choose_source(self._sources.index(layer))
-
-    def _list_sources(self) -> None:
-        before, index = self._sources, self.source_box.currentIndex()
-        view = self.session.current
-        chosen = before[index] if index >= 0 else view and view.source
-        self._sources = [layer for layer in self.session.viewer.layers if can_be_traced(layer)]
-        self.source_box.clear()
-        self.source_box.addItems([layer.name for layer in self._sources])
-        if chosen not in self._sources:
-            if chosen in before:
-                self.status.cancel("The movie was removed, so the work stopped.")
-            chosen = None
-        new = [layer for layer in self._sources if layer not in before and isinstance(layer, Image)]
-        # A newly opened movie is what the user means, unless another is being worked on.
-        if new and (chosen is None or (before and not self.status.busy)):
-            chosen = new[-1]
-        if chosen is None and self._sources:
-            chosen = self._sources[-1]
-        self._choose_source(self._sources.index(chosen) if chosen is not None else -1)
-
-    def _choose_source(self, index: int) -> None:
-        before, source = self.session.current, self._sources[index] if index >= 0 else None
-        self.source_box.setCurrentIndex(index)
-        if before and source is not None and source is not before.source:
-            set_aside(before, source)
-        self.session.choose(source)
-        if (view := self.session.current) is not before:
-            if view and before:
-                bring_forward(view, before.source)
-            # Why the work stopped, when its movie was removed, is still to be read.
-            if view and not self.status.busy and (not before or before.source in self._sources):
-                forest = view.study.forest
-                self.status.say(f"{forest.summary()}." if forest else _READY)
-            # A focus and a cell size that were set for one movie would be wrong for the next.
-            self.detection.write(DetectionSettings(self.detection.read().model))
-            self._show_settings(None)
-        self._name_time_axis()
-        self._show_study()
-
-    def _name_time_axis(self) -> None:
-        """napari would label its slider -3."""
-        dims = self.session.viewer.dims
-        if self.session.current and dims.ndim > 2 and dims.axis_labels[-3] in ("-3", "0"):
-            dims.set_axis_label(dims.ndim - 3, "frame")
+    def _show_other_movie(self, earlier_is_there: bool) -> None:
+        # Why the work stopped, when its movie was removed, is still to be read.
+        if self._study and not self.status.busy and earlier_is_there:
+            forest = self._study.forest
+            self.status.say(f"{forest.summary()}." if forest else _READY)
+        # A focus and a cell size that were set for one movie would be wrong for the next.
+        self.detection.write(DetectionSettings(self.detection.read().model))
+        self._show_settings(None)
 
     def _show_settings(self, patch: Patch | None) -> None:
         """Those that the forest on display was traced with."""
@@ -247,7 +214,10 @@ class TraceTab(QWidget):
     def _show_study(self) -> None:
         study = self._study
         self.detection.fields["model"].offer(saved_models())
-        self.calibration.write(study.calibration if study else Calibration())
+        calibration = study.calibration if study else Calibration()
+        if calibration != self.calibration.read():  # or half a typed number would be lost
+            self.calibration.write(calibration)
+        self.teach_button.setVisible(self.status.failure is NotAHologram)
         detector, asked = (study.detector, study.detector_settings) if study else (None, None)
         for name in ("focus", "cell_size"):
             found = getattr(detector, name, None) if getattr(asked, name, None) is None else None
@@ -259,12 +229,12 @@ class TraceTab(QWidget):
         self._buttons.refresh(BUSY * self.status.busy)
         self.source_box.setEnabled(not self.status.busy)
         self.focus_slider.setEnabled(not self._why_no_image())
-        if not self._sources and not self.status.label.text():
+        if not self.source_box.layers and not self.status.label.text():
             self.status.say("Drop a movie into napari, or open one above.")
 
     def _why_no_source(self) -> str:
         view = self.session.current
-        there = view and view.source in self._sources and not view.is_blank
+        there = view and view.source in self.source_box.layers and not view.is_blank
         return "" if there else "Open a movie first."
 
     def _why_no_image(self) -> str:
@@ -279,6 +249,7 @@ class TraceTab(QWidget):
     def _calibrate(self) -> None:
         if self._study:
             self._buttons.attempt(partial(self._study.set_calibration, self.calibration.read()))
+            self._show_study()
 
     def _slide_focus(self, focus: float) -> None:
         self.detection.fields["focus"].write(focus)
@@ -292,7 +263,13 @@ class TraceTab(QWidget):
 
     def _add_all_tracks(self) -> None:
         assert self.session.current
-        self.session.current.results.add_whole_movie()
+        results, forest = self.session.current.results, self.session.current.tools.forest
+
+        def work(reporter: Reporter) -> None:
+            reporter.step("Making the layer", 0, 1)
+            reporter.deliver(results.add_beside, whole_movie_layer(forest.copy()))
+
+        self.status.run(work, lambda: "All tracks is a layer of its own. It does not follow edits.")
 
     def _ask_for_file(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Open a movie, a project or tracks")[0]:

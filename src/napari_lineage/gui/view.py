@@ -20,13 +20,11 @@ from napari_lineage.gui.proofread.layer_tools import LayerTools
 from napari_lineage.gui.proofread.reviewing import Reviewing
 from napari_lineage.gui.proofread.tools import Tools
 from napari_lineage.gui.result_layers import ResultLayers
-from napari_lineage.gui.sources import calibration_of, movie_of
+from napari_lineage.gui.sources import BLANK, calibration_of, movie_of
 from napari_lineage.gui.study import Study
 from napari_lineage.lineage.forest import Forest, Patch
 from napari_lineage.monitor import Monitor
 from napari_lineage.movie import Movie
-
-BLANK = "napari-lineage: no movie"  # in the metadata of a layer that stands in for one
 
 
 class StudyView:

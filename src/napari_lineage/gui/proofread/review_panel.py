@@ -9,6 +9,8 @@ from napari_lineage.gui.buttons import Buttons, plain_label, row
 from napari_lineage.gui.proofread.keys import GESTURES
 from napari_lineage.gui.session import Follower, Session
 
+_USUAL_ANSWERS = 5
+
 
 class ReviewPanel(QWidget):
     def __init__(self, session: Session, buttons: Buttons) -> None:
@@ -85,7 +87,10 @@ class ReviewPanel(QWidget):
             self.question.setText(question.text)
             self.answers.clear()
             self.answers.addItems(map(question.wording, question.answers))
-            self.answers.setFixedHeight(self.answers.sizeHintForRow(0) * self.answers.count() + 8)
+            # It only grows, or the tools below would jump with each question.
+            rows = max(self.answers.count(), _USUAL_ANSWERS)
+            height = self.answers.sizeHintForRow(0) * rows + 8
+            self.answers.setFixedHeight(max(height, self.answers.minimumHeight()))
         self.answers.setCurrentRow(reviewing.chosen)
 
     def _why_not(self) -> str:

@@ -120,7 +120,11 @@ class ProofreadTab(QWidget):
             for widget in self.findChildren(kind):
                 widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
+    def hideEvent(self, event: Any) -> None:
+        self.session.shows_messages = False
+
     def showEvent(self, event: Any) -> None:
+        self.session.shows_messages = True
         if (view := self.session.current) and view.study.forest:
             if not view.results.cells.present:
                 view.results.ensure_lineage_layers()
@@ -167,6 +171,7 @@ class ProofreadTab(QWidget):
         view = self.session.current
         forest = view and view.study.forest
         self._buttons.refresh("" if forest else "Trace the movie first, or add cells by hand.")
+        before = self._described
         self._described = int(view.study.selected[-1]) if view and len(view.study.selected) else -1
         chosen = forest if self._described >= 0 else None
         for widget in (self.fate, *self.texts.values()):
@@ -174,5 +179,7 @@ class ProofreadTab(QWidget):
         fate = chosen.fate[chosen.last[chosen.track[self._described]]] if chosen else 0
         self.fate.setCurrentIndex(int(fate))
         for column, field in self.texts.items():
+            if field.isModified() and self._described == before:  # someone is typing
+                continue
             texts = texts_by_tree(chosen, column) if chosen and len(chosen.texts) > 1 else {}
             field.setText(texts.get(int(chosen.tree(self._described)), "") if chosen else "")

@@ -25,6 +25,7 @@ class Tools:
     """A gesture on one cell means the selected track's cell in the frame on display."""
 
     said = Signal(str)
+    refused = Signal(str)  # besides `said`
     mode_changed = Signal()
     went_back = Signal()  # by undo or redo
 
@@ -58,6 +59,7 @@ class Tools:
                 gesture()
         except LineageError as error:
             self.said.emit(str(error))
+            self.refused.emit(str(error))
 
     def edit(self, label: str, edit: Callable[[Draft], object], *, repair: bool = True) -> object:
         result = self.study.edit(label, edit, repair=repair)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from napari_lineage.gui.study import Study
-from napari_lineage.lineage.forest import Forest
+from napari_lineage.lineage.forest import Forest, Patch
 from napari_lineage.lineage.layout import TreeLayout
 from napari_lineage.lineage.marks import SEPARATORS, texts_by_tree
 from napari_lineage.lineage.records import CONFIRMED
@@ -21,16 +21,28 @@ class Arrangement:
         assert study.forest
         self._forest, self._wanted, self._text = study.forest, wanted, text.strip().casefold()
         self._chosen = study.selected
-        # By row, so that a branch which is broken off stays beside its family.
-        self._rank = _ranks(study, order)[self._forest.root][self._forest.track]
+        forest = self._forest
+        daughters = forest.children[forest.children[:, 1] >= 0].ravel()
+        self._starts = np.union1d(np.flatnonzero(forest.alive & (forest.parent < 0)), daughters)
+        # Ranks go by the tracks of this moment, so a branch that is broken off stays by its family.
+        self._first_tracks, self._first_starts = forest.track.copy(), self._starts
+        self._rank = np.append(_ranks(study, order, self._starts), np.inf)
+
+    def follow(self, patch: Patch) -> None:
+        """Call this after each edit."""
+        forest, parents = self._forest, np.append(patch.old["parent"], patch.new["parent"])
+        rows = np.concatenate([self._starts, patch.rows, *forest.children[parents].T])
+        self._starts = np.unique(rows[forest.alive[rows] & (forest.track[rows] == rows)])
 
     def layout(self) -> TreeLayout:
-        forest = self._forest
-        start = np.flatnonzero(forest.alive & (forest.track == np.arange(len(forest.track))))
+        forest, start = self._forest, self._starts
         tree = forest.root[start]
         for trees in self._allowed(start):
             start, tree = (each[np.isin(tree, trees)] for each in (start, tree))
-        return TreeLayout.of_forest(forest, start, self._rank.take(tree, mode="clip"))
+        first_track = self._first_tracks.take(tree, mode="clip")
+        return TreeLayout.of_forest(
+            forest, start, self._rank[np.searchsorted(self._first_starts, first_track)]
+        )
 
     def _allowed(self, start: np.ndarray) -> list[np.ndarray]:
         forest, allowed = self._forest, []
@@ -59,17 +71,20 @@ def captions(forest: Forest) -> dict[int, str]:
     }
 
 
-def _ranks(study: Study, order: str) -> np.ndarray:
-    """By tree."""
+def _ranks(study: Study, order: str, starts: np.ndarray) -> np.ndarray:
+    """Of the tree of each track."""
     forest = study.forest
     assert forest
+    trees, tree = np.unique(forest.root[starts], return_inverse=True)
     if order == "Earliest first":
-        return forest.t.astype(float)
-    if order == "By name":
-        rank, named = np.full(len(forest.t), np.inf), captions(forest)
-        rank[sorted(named, key=lambda tree: named[tree].casefold())] = np.arange(len(named))
-        return rank
-    cells = np.flatnonzero(forest.alive)
-    by_doubt = order == "Most doubtful first" and study.review
-    weights = study.review.risk.errors[cells] if study.review and by_doubt else None
-    return -np.bincount(forest.tree(cells), weights, len(forest.t)).astype(float)
+        rank = forest.t[trees]
+    elif order == "By name":
+        rank, named = np.full(len(trees), np.inf), captions(forest)
+        in_order = sorted(named, key=lambda tree: named[tree].casefold())
+        rank[np.searchsorted(trees, in_order)] = np.arange(len(named))
+    elif order == "Most doubtful first" and study.review:
+        errors = study.review.risk.errors * forest.alive
+        rank = -np.bincount(tree, np.bincount(forest.track, errors)[starts])
+    else:
+        rank = -np.bincount(tree, forest.t[forest.last[starts]] - forest.t[starts] + 1)
+    return rank[tree]

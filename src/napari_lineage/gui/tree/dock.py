@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import napari
-from napari.utils.notifications import show_warning
+from napari.utils.notifications import show_info, show_warning
 from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import (
     QCheckBox,
@@ -18,6 +18,7 @@ from qtpy.QtWidgets import (
 
 from napari_lineage.errors import LineageError
 from napari_lineage.gui.buttons import Buttons, row
+from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.proofread.keys import bind_to_widget
 from napari_lineage.gui.proofread.strip import FilmStrip
 from napari_lineage.gui.session import Follower, Session
@@ -66,6 +67,15 @@ class TreeDock(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(600, 230)
 
+    def save(self, path: Path) -> None:
+        save_picture = self.plot.picture_saver()
+
+        def work(reporter: Reporter) -> None:
+            save_picture(path)
+            reporter.deliver(show_info, f"Saved {path}")
+
+        Errand(show_warning).start(work)
+
     def _arrange(self) -> None:
         self.plot.arrange(self.order.currentText(), self.filter.currentText(), self.search.text())
 
@@ -82,7 +92,7 @@ class TreeDock(QWidget):
         dialog.setDefaultSuffix("svg")
         dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen[:3].lower()))
         if dialog.exec():
-            self.plot.save(Path(dialog.selectedFiles()[0]))
+            self.save(Path(dialog.selectedFiles()[0]))
 
 
 def _choice(texts: Iterable[str]) -> QComboBox:

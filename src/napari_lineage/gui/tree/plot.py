@@ -1,5 +1,6 @@
 """The drawing of the trees, which follows the study and answers clicks."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from napari_lineage.gui.tree.branches import (
 from napari_lineage.lineage.forest import Forest, Patch
 from napari_lineage.lineage.layout import TreeLayout
 
-_LINES_IN_VIEW = 16
+_LINES_IN_VIEW, _MOST_LINES_IN_VIEW = 16, 2000
 _CLICK_REACH = 8  # screen pixels
 _LONGEST_CAPTION = 18
 
@@ -44,6 +45,7 @@ class TreePlot(pg.PlotWidget):
         self._arrangement: Arrangement | None = None
         self._captions: list[tuple[float, str]] = []
         self.hideButtons()
+        self.setLimits(minXRange=1, minYRange=2, maxYRange=_MOST_LINES_IN_VIEW)
         self._curves = [pg.PlotCurveItem(connect="pairs") for _ in PALETTE]
         self._colours: np.ndarray | None = None
         self._now = self.addLine(x=0)
@@ -89,9 +91,10 @@ class TreePlot(pg.PlotWidget):
         self.colouring = colouring
         self._draw_branches()
 
-    def save(self, path: Path) -> None:
-        """What is in view."""
-        save_picture(self._branches(), self._captions, self.viewRange(), self._time_axis(), path)
+    def picture_saver(self) -> Callable[[Path], None]:
+        """Of what is in view now. A worker can call it."""
+        shown = self._branches(), self._captions, self.viewRange(), self._time_axis()
+        return partial(save_picture, *shown)
 
     def _time_axis(self) -> tuple[float, str]:
         view, forest = self.session.current, self._forest
@@ -131,30 +134,28 @@ class TreePlot(pg.PlotWidget):
         if forest and self.trees:
             frames = _length(forest)
             start, end = self._first - 0.01 * frames - 0.2, self._first + 1.01 * frames
-            self.setLimits(xMin=start, xMax=end, minXRange=1)
+            self.setLimits(xMin=start, xMax=end)
             self.setRange(xRange=(start, end), yRange=(-1, _LINES_IN_VIEW), padding=0)
         self._now.setVisible(bool(forest))
         self._reveal_selection()
 
     def _follow_edit(self, patch: Patch | None) -> None:
-        if patch is None:
+        if patch is None or self._arrangement is None:
             self._start_anew()
-        else:
-            if (
-                len(patch.changing("parent", "alive", "name", "tags"))
-                or self._choices[1] != FILTERS[0]
-            ):
-                self._lay_out()
-            elif COLOURINGS[self.colouring]:
-                self._draw_branches()
-            self._reveal_selection()
+            return
+        self._arrangement.follow(patch)
+        if len(patch.changing("parent", "alive", "name", "tags")) or self._choices[1] != FILTERS[0]:
+            self._lay_out()
+        elif COLOURINGS[self.colouring]:
+            self._draw_branches()
+        self._reveal_selection()
 
     def _lay_out(self) -> None:
         forest = self._forest
         self.trees = trees = self._arrangement.layout() if self._arrangement else None
         self._captions = []
         if forest and trees:
-            self.setLimits(yMin=-1, yMax=max(trees.line.max() + 1, _LINES_IN_VIEW), minYRange=2)
+            self.setLimits(yMin=-1, yMax=max(trees.line.max() + 1, _LINES_IN_VIEW))
             named = captions(forest)
             numbers = trees.numbers(np.array(list(named), int))
             self._captions = [
