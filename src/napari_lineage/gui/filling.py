@@ -72,7 +72,10 @@ def _set_tracks(layer: Tracks, forest: Forest, rows: np.ndarray) -> None:
 
 
 def whole_movie_layer(forest: Forest) -> Tracks:
-    """An ordinary layer, with the numbers and features of an export. A worker can make it."""
+    """An ordinary layer, with the numbers and features of an export. A worker can make it.
+
+    It is hidden, since adding it and drawing it each take long.
+    """
     from napari_lineage.formats.napari_tracks import to_tracks
 
     if not forest.alive.any():
@@ -86,5 +89,6 @@ def whole_movie_layer(forest: Forest) -> Tracks:
         tail_length=int(forest.t.max()) + 1,
         colormaps_dict={"colour": _LINEAGE_COLOURS},
         color_by="colour",
+        visible=False,
         **arguments,
     )

@@ -61,27 +61,28 @@ class Overlay:
     def align(self) -> None:
         if self.layer is None:
             return
-        source, layer, axes = self.source, self.layer, min(self.source.ndim, 3)
+        source, axes = self.source, min(self.source.ndim, 3)
         self._scale_and_translate()
-        layer.units = ("pixel", *source.units)[-3:]
+        if (units := (self.layer.units[0], *source.units)[-3:]) != self.layer.units:
+            self.layer.units = units
         for name, size in (("rotate", 3), ("affine", 4)):
             matrix, theirs = np.eye(size), np.asarray(getattr(source, name))
             shared = axes + size - 3
             matrix[-shared:, -shared:] = theirs[-shared:, -shared:]
-            setattr(layer, name, matrix)
-        layer.shear = np.append(
-            [0, 0], np.ravel(source.shear)[-1:] if np.ndim(source.shear) == 1 else 0
-        )
+            self._set(name, matrix)
+        shear = np.ravel(source.shear)[-1:] if np.ndim(source.shear) == 1 else 0
+        self._set("shear", np.append([0, 0], shear))
 
     def _scale_and_translate(self) -> None:
-        scale, translate = (
-            np.append(1, self.source.scale)[-3:],
-            np.append(0, self.source.translate)[-3:],
-        )
+        scale = np.append(1, self.source.scale)[-3:]
         offset = (self._magnification - 1) / 2 + [self._frame, 0, 0]
-        if not np.array_equal(self.layer.scale, scale * self._magnification):
-            self.layer.scale = scale * self._magnification
-        self.layer.translate = translate + scale * offset
+        self._set("scale", scale * self._magnification)
+        self._set("translate", np.append(0, self.source.translate)[-3:] + scale * offset)
+
+    def _set(self, name: str, value: np.ndarray) -> None:
+        """Each of these setters has the layer drawn again, even for the same value."""
+        if not np.array_equal(getattr(self.layer, name), value):
+            setattr(self.layer, name, value)
 
 
 def current_frame(viewer: Viewer, source: Layer) -> int:

@@ -267,7 +267,8 @@ class TraceTab(QWidget):
 
         def work(reporter: Reporter) -> None:
             reporter.step("Making the layer", 0, 1)
-            reporter.deliver(results.add_beside, whole_movie_layer(forest.copy()))
+            reporter.deliver(results.add_beside, layer := whole_movie_layer(forest.copy()))
+            reporter.deliver(setattr, layer, "visible", True)
 
         self.status.run(work, lambda: "All tracks is a layer of its own. It does not follow edits.")
 
