@@ -50,7 +50,7 @@ def test_a_part_counts_the_whole_movies_frames(viewer, traced, tree, tab, hand, 
     for layer in viewer.layers[: viewer.layers.index(view.source)]:
         viewer.layers.remove(layer)
     view.show_frame(3)
-    assert (viewer.dims.axis_labels[0], plot.marker.getData()[0][0]) == ("frame 12", 12)
+    assert (viewer.dims.axis_labels[0], plot._now.value()) == ("frame 12", 12)
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,12 @@ class Keeper:
 
 def until_taken_up(project: Project, reporter: Reporter) -> Project:
     """It is closed again if the job ends before a study has it."""
-    reporter.afterwards.callback(lambda: project.is_in_use or project.close())
+
+    @reporter.afterwards.callback
+    def close() -> None:
+        if not project.is_in_use:
+            project.close()
+
     return project
 
 

@@ -77,13 +77,13 @@ class ResultLayers:
         if self._put_off is not None:
             yield
             return
-        self._put_off = wanted = {}
+        self._put_off = {}
         # Any layer's event would have napari's layer list laid out and painted anew.
         with self.viewer.layers.events.blocker():
             try:
                 yield
             finally:
-                self._put_off = None
+                wanted, self._put_off = self._put_off, None
                 self._draw(*wanted)
         # Left alone, layouts come after the canvas is painted, and the window is composed twice.
         for _ in range(_LAYOUT_DEPTH):
