@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -142,11 +143,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_lineages_of_a_local_run(
             if stage.startswith("Tracing") and not doors:
                 family = [psutil.Process(), *psutil.Process().children(recursive=True)]
                 ports = [port for process in family for port in process.net_connections()]
+                limits.extend(p.environ().get("MKL_NUM_THREADS") for p in family[1:])
+                assert os.environ.get("MKL_NUM_THREADS") is None
                 doors.update(port.laddr.ip for port in ports if port.status == "LISTEN")
 
-    doors = set()
+    doors, limits = set(), []
+    monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
     local = trace_batch(plate, tmp_path / "local", recipe, workers=1, monitor=Doorman())
     assert doors == {HERE}
+    assert str(Machine.here().cores) in limits
     assert [each.status for each in (*remote, *local)] == [Status.TRACED] * 6
     for ours, theirs in zip(local, remote, strict=True):
         one, other = (read_project(each.project)[0] for each in (ours, theirs))
@@ -394,9 +399,13 @@ def test_movies_are_found_in_stacks_folders_and_plates(tmp_path, monitor):
     ],
 )
 def test_cores_memory_and_gpus_are_shared_out(machine, movies, threads, gpus):
-    shares = machine.shares(movies)
+    shares = machine.shares([10**6] * movies)
     assert [int(share["OMP_NUM_THREADS"]) for share in shares] == threads
     assert [s["CUDA_VISIBLE_DEVICES"] for s in shares if "CUDA_VISIBLE_DEVICES" in s] == gpus
+
+
+def test_large_movies_get_fewer_workers():
+    assert len(Machine(8, 2**35).shares([10**6] * 95 + [3 * 10**9])) == 2
 
 
 def test_the_command_takes_the_settings_of_a_project(plate, client, tmp_path):

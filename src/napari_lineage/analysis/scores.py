@@ -1,7 +1,5 @@
 """How well a lineage agrees with the truth."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +8,8 @@ from napari_lineage.analysis.cells import without_gaps
 from napari_lineage.errors import LineageError
 from napari_lineage.lineage import Lineage
 from napari_lineage.matching import best_matching, close_pairs, match_points
+from napari_lineage.monitor import Monitor
+from napari_lineage.parallel import in_parallel
 
 _DIVISION_FRAMES = 2
 _CELLS_AT_ONCE = 50_000
@@ -68,14 +68,14 @@ def _matches(result: Lineage, truth: Lineage, radius: float) -> np.ndarray:
         rows = np.argsort(lineage.t, kind="stable")
         return np.split(rows, np.searchsorted(lineage.t[rows], cuts))
 
-    def match_block(ours: np.ndarray, theirs: np.ndarray) -> None:
+    def match_block(rows: tuple[np.ndarray, np.ndarray]) -> None:
+        ours, theirs = rows
         found = match_points(
             result.t[ours], result.yx[ours], truth.t[theirs], truth.yx[theirs], radius
         )
         match[ours] = np.append(theirs, -1)[found]
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(match_block, blocks(result), blocks(truth)))
+    in_parallel(match_block, list(zip(blocks(result), blocks(truth), strict=True)), Monitor())
     return match
 
 

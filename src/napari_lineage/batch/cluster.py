@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -19,7 +19,8 @@ from distributed.utils import silence_logging_cmgr
 from napari_lineage.errors import LineageError
 
 _THREAD_LIMITS = tuple(f"{library}_NUM_THREADS" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"))
-_WORKER_MEMORY = 2 * 2**30  # bytes; enough for frames of 10 megapixels
+_LEAST_MEMORY = 2 * 2**30  # bytes for a worker; enough for frames of 10 megapixels
+_MEMORY_A_PIXEL = 5  # bytes, to link the cells of a crowded movie
 _CONNECTING, _DISMISSING = 10, 0.5  # seconds
 # Ctrl+C reaches the workers too, and each would print a traceback. They are closed from here.
 _DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
@@ -40,10 +41,14 @@ class Machine(NamedTuple):
 
         return cls(CPU_COUNT, min(MEMORY_LIMIT, psutil.virtual_memory().available), _gpus())
 
-    def shares(self, movies: int, workers: int | None = None) -> list[dict[str, str]]:
-        """Each worker's environment. By default, no core and no GPU serves two workers."""
-        fitting = min(len(self.gpus) or self.cores, self.cores, self.memory // _WORKER_MEMORY)
-        count = max(min(workers or fitting, movies), 1)
+    def shares(self, pixels: Sequence[int], workers: int | None = None) -> list[dict[str, str]]:
+        """Each worker's environment, for movies of these sizes.
+
+        By default, no core and no GPU serves two workers, and the memory holds them all.
+        """
+        need = max(_LEAST_MEMORY, _MEMORY_A_PIXEL * max(pixels))
+        fitting = min(len(self.gpus) or self.cores, self.cores, self.memory // need)
+        count = max(min(workers or fitting, len(pixels)), 1)
         limits = dict.fromkeys(_THREAD_LIMITS, str(max(self.cores // count, 1)))
         gpus = [{"CUDA_VISIBLE_DEVICES": gpu} if gpu else {} for gpu in self.gpus] or [{}]
         return [limits | gpus[i % len(gpus)] for i in range(count)]
@@ -60,7 +65,9 @@ def _gpus() -> tuple[str, ...]:
 
 
 @contextmanager
-def connected(scheduler: str | Client | None, movies: int, workers: int | None) -> Iterator[Client]:
+def connected(
+    scheduler: str | Client | None, pixels: Sequence[int], workers: int | None
+) -> Iterator[Client]:
     """`scheduler` is an address, a scheduler file or a client, which is then left open."""
     if isinstance(scheduler, Client):
         yield scheduler
@@ -68,7 +75,7 @@ def connected(scheduler: str | Client | None, movies: int, workers: int | None) 
         with silence_logging_cmgr(logging.CRITICAL), _join(scheduler) as client:
             yield client
     else:
-        shares = Machine.here().shares(movies, workers)
+        shares = Machine.here().shares(pixels, workers)
         with _local_cluster(shares) as cluster, Client(cluster, set_as_default=False) as client:
             yield client
 
@@ -108,19 +115,21 @@ def _local_cluster(shares: list[dict[str, str]]) -> Iterator[SpecCluster]:
         "distributed.worker.profile.enabled": False,
     }
     with (
-        _exported(limits),
+        _limits_restored(),  # again, for a worker that died and was started anew
         TemporaryDirectory(prefix="napari-lineage-", ignore_cleanup_errors=True) as scratch,
         dask.config.set(settings, temporary_directory=scratch),
     ):
         worker = private | quiet | {"nthreads": 1, "memory_limit": 0, "local_directory": scratch}
         worker["preload"] = [_DEAF]
         worker["silence_logs"] = logging.CRITICAL  # faults come back with their movies
-        with SpecCluster(
-            {i: {"cls": Nanny, "options": worker | {"env": env}} for i, env in enumerate(shares)},
-            {"cls": Scheduler, "options": private | quiet | {"port": 0}},
-            security=private["security"],
-            silence_logs=logging.CRITICAL,
-        ) as cluster:
+        with _limits_restored():
+            cluster = SpecCluster(
+                {i: {"cls": Nanny, "options": worker | {"env": e}} for i, e in enumerate(shares)},
+                {"cls": Scheduler, "options": private | quiet | {"port": 0}},
+                security=private["security"],
+                silence_logs=logging.CRITICAL,
+            )
+        with cluster:
             try:
                 yield cluster
             finally:
@@ -133,15 +142,12 @@ async def _dismiss(nannies: list[Nanny]) -> None:
 
 
 @contextmanager
-def _exported(values: dict[str, str]) -> Iterator[None]:
-    """Workers inherit their limits, which must not stay on in napari's own process."""
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
+def _limits_restored() -> Iterator[None]:
+    """Dask sets the workers' limits in this process too, where a library would keep them."""
+    before = {name: os.environ[name] for name in _THREAD_LIMITS if name in os.environ}
     try:
         yield
     finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
+        for name in _THREAD_LIMITS:
+            os.environ.pop(name, None)
+        os.environ.update(before)

@@ -1,5 +1,6 @@
 """Each movie's project, and whether an earlier run left one that must be kept."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -69,6 +70,7 @@ def resume(outcome: Outcome, recipe: Recipe) -> None:
         if not movie.exists():
             raise LineageError(f"{movie} does not exist. Check the name.")
         frames = MovieReference.of(open_movie(movie, **recipe.options))
+        outcome.pixels = math.prod(frames.shape)
         if project.exists():
             outcome.status = _status_of(project, frames, recipe)
         if outcome.status != Status.PROOFREAD and (found := latest_project(frames)):

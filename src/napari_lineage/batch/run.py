@@ -97,7 +97,7 @@ def _trace(
 
     files = recipe.files_to_send(monitor)
     with (
-        connected(scheduler, len(waiting), workers) as client,
+        connected(scheduler, [each.pixels for each in waiting.values()], workers) as client,
         closing(dispatch(client, list(waiting), recipe, files, monitor)) as results,
     ):
         for movie, result in results:

@@ -37,6 +37,7 @@ class Outcome:
     status: Status = Status.WAITING
     notes: list[str] = field(default_factory=list)
     entry: Entry | None = None
+    pixels: int = 0  # in all frames
 
     @property
     def name(self) -> str:

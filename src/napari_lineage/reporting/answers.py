@@ -11,7 +11,7 @@ from napari_lineage.analysis.report import Entry, charts_for, check_page, check_
 from napari_lineage.analysis.scope import Scope
 from napari_lineage.errors import LineageError
 from napari_lineage.exchange import PathLike
-from napari_lineage.files import check_not_input
+from napari_lineage.files import check_not_input, check_writable
 from napari_lineage.formats.kinds import parts_of
 from napari_lineage.lineage import Lineage
 from napari_lineage.monitor import Monitor
@@ -71,6 +71,7 @@ def report(
     for path in [output, *(writer.files if writer else ())]:
         check_not_input(path, *inputs)
         check(path)
+    check_writable(output)
 
     entries: list[Entry] = []
     for path, name, condition in found:
