@@ -1,6 +1,7 @@
 import base64
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import av
@@ -11,6 +12,7 @@ import typer
 from families import branching, walkers
 from lxml import etree, html
 from pytest import approx  # noqa: PT013
+from test_unhappy_places import disk_with_room_for
 from typer.testing import CliRunner
 
 import napari_lineage as nl
@@ -18,6 +20,7 @@ from napari_lineage import LineageError
 from napari_lineage.analysis.plots import charts_of, figures
 from napari_lineage.analysis.scope import Scope
 from napari_lineage.cli import report as command
+from napari_lineage.errors import Cancelled
 from napari_lineage.project import Facts, MovieReference, save_project
 from napari_lineage.reporting import film, measure, report
 from napari_lineage.reporting.conditions import Conditions
@@ -269,3 +272,43 @@ def test_the_command_writes_all_it_is_asked_for_and_replaces_nothing(dishes, tmp
     assert "is an input" in run("--tables", out, "--conditions", out / "movies.csv", "--force")
     assert "is not a group" in run("--group", "control")
     assert "one movie" in run("--video", tmp_path / "a.mp4")
+
+
+@pytest.mark.parametrize("kind", ["page", "tables", "figures", "film"])
+def test_a_full_disk_is_named_and_harms_no_earlier_file(simulation, movie_file, tmp_path, kind):
+    path, out = tmp_path / "a.lineage", tmp_path / "résultats 1"
+    save_project(simulation.lineage, path, Facts(MovieReference.of(nl.open_movie(movie_file))))
+    out.mkdir()
+    earlier = [out / name for name in ("a.html", "a.mp4", "cells.csv", "count.svg")]
+    for file in earlier:
+        file.write_text("earlier")
+    write = partial(report, path, out / "a.html", **({kind: out} if kind != "page" else {}))
+    if kind == "film":
+        write = partial(film, path, out / "a.mp4")
+    measure(path)  # which loads the libraries
+    with disk_with_room_for(2000), pytest.raises(LineageError, match="Free some space"):
+        write()
+    assert {file: file.read_text() for file in out.iterdir()} == dict.fromkeys(earlier, "earlier")
+
+
+@pytest.mark.parametrize("stage", ["Writing the video", "Drawing the report", "Writing cells.csv"])
+def test_a_cancelled_export_leaves_nothing(simulation, movie_file, tmp_path, monitor, stage):
+    path, out, monitor.cancel_at = tmp_path / "a.lineage", tmp_path / "out", stage
+    save_project(simulation.lineage, path, Facts(MovieReference.of(nl.open_movie(movie_file))))
+    out.mkdir()
+    write = partial(report, path, out / "a.html", tables=out if "csv" in stage else None)
+    if "video" in stage:
+        write = partial(film, path, out / "a.mp4")
+    with pytest.raises(Cancelled):
+        write(monitor=monitor)
+    assert not [file.name for file in out.iterdir() if file.name != "cells.csv"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("frames", [0, 1, 2])
+def test_next_to_no_cells_give_a_page_without_nonsense(tmp_path, frames, undrawn):
+    lineage = walkers(cells=1, frames=2).select(np.arange(frames))
+    paths = [project(tmp_path / f"{name}.lineage", lineage) for name in "abc"]
+    for some in paths[:1], paths:
+        report(some, tmp_path / "a.html", conditions={"a": "x", "*": "y"}, tables=tmp_path)
+        assert not re.search(r"\bnan\b|\binf\b| (is|of|at|in) –", words(tmp_path / "a.html"))

@@ -1,15 +1,18 @@
+import threading
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from clusters import threaded_client
+from families import drawn
 from qtpy.QtCore import QPointF, Qt
 from qtpy.QtGui import QDesktopServices
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QFileDialog, QLineEdit, QMessageBox
 
-from napari_lineage import save
+from napari_lineage import open_movie, save
+from napari_lineage.analysis import film
 from napari_lineage.analysis.plots import figures
 from napari_lineage.gui.jobs import is_at_work
 from napari_lineage.gui.results import ResultsTab
@@ -189,3 +192,49 @@ def test_a_folder_is_traced_and_projects_are_compared(
     settle()
     assert "drug against water" in (tmp_path / "both.html").read_text("utf-8")
     assert len(pages) == 2
+
+
+def test_limits_count_in_the_whole_movie_however_a_part_is_turned(
+    tab, finish, movie_file, results, settle, viewer, hand
+):
+    tab.open(lambda: open_movie(movie_file, frames=(4, 11), region=(40, 20, 200, 160)))
+    finish()
+    tab.adopt(drawn(*((0, [(30, x)] * 8, None) for x in (20, 60, 150))), Calibration())
+    finish()
+    limits, source = results.limits, results.session.current.source
+    assert (settle().time(0), limits.first.value(), limits.last.value()) == (1, 1, 2.75)
+    limits.first.setValue(2)
+    viewer.dims.order, viewer.dims.ndisplay = (2, 0, 1), 3
+    limits.draw_button.click()
+    viewer.dims.transpose()
+    hand.drag(*(source.data_to_world([0, *corner])[:0:-1] for corner in ((10, 5), (50, 100))))
+    assert settle().growth.counts.tolist() == [2] * 4
+    assert "from 2 h" in results.remark.text()
+
+
+@pytest.mark.parametrize("trouble", ["remove the layers", "close the dock"])
+def test_an_export_is_whole_or_absent(
+    study, results, settle, viewer, dock, simulation, monkeypatch, tmp_path, qtbot, trouble
+):
+    settle()
+    go_on, annotate, out = threading.Event(), film._annotate, tmp_path / "out"
+    monkeypatch.setattr(film, "_annotate", lambda *words: go_on.wait(60) and annotate(*words))
+    out.mkdir()
+    answer(monkeypatch, "getSaveFileName", (str(out / "a.mp4"), ""))
+    results.video_button.click()
+    qtbot.waitUntil(lambda: any(out.iterdir()))
+    results.gallery_button.click()
+    if trouble == "close the dock":
+        viewer.window.remove_dock_widget(dock)
+        dock.deleteLater()
+    else:
+        viewer.layers.clear()
+    qtbot.wait(50)
+    go_on.set()
+    qtbot.waitUntil(lambda: not is_at_work(), timeout=60_000)
+    if trouble == "close the dock":
+        assert not any(out.iterdir())
+    else:
+        assert len(open_movie(out / "a.mp4")) == len(simulation.frames)
+        assert settle() is None
+        assert not results.report_button.isEnabled()

@@ -9,6 +9,7 @@ from napari_lineage.analysis.plots.chart import INK, Chart, Dots, Line
 from napari_lineage.analysis.plots.distributions import Sample, boxes, histogram
 
 _NOTABLE_JITTER = 0.95
+_SMALLEST_STEP = 0.25  # pixels; below it, errors that last some frames pass for movement
 
 
 def step_lengths(s: Statistics) -> Chart:
@@ -17,6 +18,9 @@ def step_lengths(s: Statistics) -> Chart:
 
 def speeds(s: Statistics) -> Chart:
     chart = histogram(_speeds(s))
+    if 0 < s.motion.mean_speed * s.motion.stride < _SMALLEST_STEP:
+        remark = " The cells barely move in a frame, so this may still be too high."
+        return replace(chart, caption=chart.caption + remark)
     if s.values["speed_without_jitter"] < _NOTABLE_JITTER * s.values["mean_speed"]:
         remark = f" Without all jitter, the mean is {s.text('speed_without_jitter')}."
         return replace(chart, caption=chart.caption + remark)
