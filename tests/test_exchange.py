@@ -1,11 +1,13 @@
 """Round trips, and what other programs make of our files."""
 
 import warnings
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import tifffile
+from editing import do
 from families import drawn
 from forests import assert_same, counts, forests, marked, random_forest, rows_of, shapes
 from hypothesis import given, settings
@@ -15,8 +17,9 @@ from napari_lineage.converting import convert
 from napari_lineage.errors import Cancelled
 from napari_lineage.formats import contents as limits
 from napari_lineage.formats.napari_tracks import from_tracks, to_tracks
+from napari_lineage.lineage import edits
 from napari_lineage.optics.simulator import Scene, simulate
-from napari_lineage.project import read_project
+from napari_lineage.project import Project, read_project
 from napari_lineage.settings import Calibration
 
 SUFFIXES = [".csv", ".geff", ".xml", ".lineage", ".ctc"]
@@ -196,6 +199,20 @@ def test_a_project_takes_the_movie_and_calibration(tmp_path):
     convert(tmp_path / "b.lineage", tmp_path / "b.ctc")
     again = exchange.load(tmp_path / "b.ctc")
     assert (again.shape, again.calibration) == (facts.movie.shape, Calibration(2, 3))
+
+
+def test_a_project_keeps_its_history_with_a_renamed_movie_and_its_size_without_one(tmp_path):
+    tifffile.imwrite(tmp_path / "movie.tif", np.zeros((8, 40, 50), np.uint8))
+    exchange.save(FAMILY, tmp_path / "a.lineage", movie=open_movie(tmp_path / "movie.tif"))
+    with closing(Project(tmp_path / "a.lineage")) as project:
+        do(project, edits.delete, 0)
+    renamed = (tmp_path / "movie.tif").rename(tmp_path / "renamed.tif")
+    convert(tmp_path / "a.lineage", tmp_path / "b.lineage", movie=renamed)
+    facts = read_project(tmp_path / "b.lineage")[1]
+    assert (facts.movie.path, facts.corrections) == (renamed, 1)
+    convert(tmp_path / "b.lineage", tmp_path / "b.geff")
+    convert(tmp_path / "b.geff", tmp_path / "c.lineage")
+    assert read_project(tmp_path / "c.lineage")[0].basis.shape == (8, 40, 50)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

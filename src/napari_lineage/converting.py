@@ -15,6 +15,7 @@ from napari_lineage.formats.headings import ColumnMap
 from napari_lineage.lineage import Lineage
 from napari_lineage.monitor import Monitor
 from napari_lineage.movie import Movie, MovieLike, open_movie
+from napari_lineage.movie.frames import origin_of
 from napari_lineage.settings import Calibration
 
 
@@ -42,8 +43,8 @@ def convert(
     check_not_input(output, *kinds.parts_of(source))
     wanted, known = kinds.kind_to_write(output), Calibration(pixel_size, interval)
     over, outlines = None if movie is None else open_movie(movie), None
-    own_movie = kinds.kind_to_read(source) is kinds.PROJECT and over is None
-    if own_movie and wanted is kinds.CTC and masks is None:
+    from_project = kinds.kind_to_read(source) is kinds.PROJECT
+    if from_project and over is None and wanted is kinds.CTC and masks is None:
         over, outlines = _movie_and_outlines(source, monitor)
     contents = exchange.load(
         source, known, over, columns=columns, trust_movie=trust_movie, monitor=monitor
@@ -51,8 +52,8 @@ def convert(
     exchange.noted(contents, monitor)
     if masks is not None:
         contents = _with_masks(contents, open_movie(masks))
-    if own_movie and wanted is kinds.PROJECT:
-        _copy(source, output, contents.calibration)
+    if from_project and wanted is kinds.PROJECT and _has_same_pixels(source, over):
+        _copy(source, output, contents.calibration, over)
     elif over is None:
         exchange.write(contents, output, monitor)
     else:
@@ -96,10 +97,24 @@ def _with_masks(contents: Contents, labels: Movie) -> Contents:
     )
 
 
-def _copy(source: Path, output: Path, calibration: Calibration) -> None:
+def _has_same_pixels(project: Path, movie: Movie | None) -> bool:
+    """Whether the project's frames and pixels are those of this movie, if one is given."""
+    from napari_lineage.project.project import read_facts
+
+    own = read_facts(project).movie
+    if movie is None or own is None:
+        return movie is None
+    return (own.shape, origin_of(own.options)) == (movie.shape, movie.origin)
+
+
+def _copy(source: Path, output: Path, calibration: Calibration, movie: Movie | None) -> None:
     """With its history, and the detections that the tracer rejected."""
+    from napari_lineage.project import MovieReference
     from napari_lineage.project.project import Project, copy_project
 
     copy_project(source, output)
     with closing(Project(output)) as project:
-        project.facts = replace(project.facts, calibration=calibration)
+        own = project.facts.movie
+        if own and movie:
+            own = MovieReference.of(movie, labels=own.labels and own.matches(movie))
+        project.facts = replace(project.facts, movie=own, calibration=calibration)

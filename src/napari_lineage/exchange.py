@@ -135,7 +135,12 @@ def write(contents: Contents, path: Path, monitor: Monitor | None = None) -> Non
     """Write what `load` gave."""
     kind = kinds.kind_to_write(path)
     if kind is kinds.PROJECT:
-        save(contents.lineage, path, **vars(contents.calibration))
+        from napari_lineage.project import Facts, Project
+        from napari_lineage.proofreading.planting import plant
+
+        shape = contents.extent() if contents.shape and not contents.shape_is_guess else None
+        facts = Facts(calibration=contents.calibration)
+        Project.create(path, plant(contents.lineage, shape), facts).close()
     else:
         _module(kind).write(contents, path, monitor or Monitor())
 

@@ -11,7 +11,7 @@ from napari.components import ViewerModel
 from napari.layers import Layer
 from npe2 import PluginManifest
 from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButton
+from qtpy.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox, QPushButton
 
 from napari_lineage import LineageError, exchange, open_movie
 from napari_lineage.gui import jobs
@@ -108,7 +108,7 @@ def test_the_panel_imports_and_exports(viewer, dock, hyperstack, settle, monkeyp
     for role, text in {"t": "Bild", "x": "H (µm)", "y": "V (µm)", "track": "Zelle"}.items():
         dialog.boxes[role].setCurrentText(text)
     assert dialog.length_unit.currentText() == "µm"
-    dialog.first_frame.setCurrentText("1")
+    assert dialog.first_frame.currentText() == "1"
     dialog.import_button.click()
     assert "1 track" in settle(tab, panel)
     assert "replaced" not in panel.status.label.text()
@@ -150,7 +150,7 @@ def test_the_lineage_of_another_movie_is_asked_about(viewer, tab, settle, hand, 
     for name in ("A1.tif", "A2.tif"):
         tifffile.imwrite(tmp_path / name, FRAMES[:, 0])
     exchange.save(FAMILY, tmp_path / "a.xml", pixel_size=0.5, movie=open_movie(tmp_path / "A1.tif"))
-    (movie,) = viewer.open(tmp_path / "A2.tif", **PLUGIN)
+    viewer.open(tmp_path / "A2.tif", **PLUGIN)
     study = tab.session.current.study
 
     def answer(text):
@@ -161,12 +161,29 @@ def test_the_lineage_of_another_movie_is_asked_about(viewer, tab, settle, hand, 
         return settle(tab)
 
     answer("Cancel")
-    assert "1 division" in answer("alone")
-    assert tab.session.current.source.data.shape == movie.data.shape
+    assert "1 division" in answer("separately")
+    assert tab.session.current.movie.name == "A1.tif"
+    assert tab.session.current.study.project.path == tmp_path / "A1.lineage"
     assert (study.project, study.calibration) == (None, Calibration())
     tab.source_box.activated.emit(0)
     assert "Took the movie's pixel size (0.5 µm) from a.xml" in answer("this movie")
     assert_same(FAMILY, lineage_of(study.forest))
+    assert "To replace the lineage that A1.tif has" in answer("separately")
+    assert tab.session.current.is_blank
+    assert tab.session.current.source.data.shape == (24, 40, 50)
+
+
+def test_positions_in_micrometres_ask_for_the_pixel_size(viewer, tab, settle, tmp_path):
+    viewer.add_image(FRAMES[:, 0])
+    (tmp_path / "a.csv").write_text("track,frame,x (um),y (um)\n1,0,5,4\n1,1,6,5\n")
+    tab.open_path(tmp_path / "a.csv")
+    assert "Give the pixel size" in settle(tab)
+    tab.findChild(QInputDialog).setDoubleValue(0.5)
+    tab.findChild(QInputDialog).accept()
+    assert "1 track" in settle(tab)
+    study = tab.session.current.study
+    assert_same(drawn((0, [(8, 10), (10, 12)], None)), lineage_of(study.forest))
+    assert study.calibration == Calibration(0.5)
 
 
 def test_napari_waits_for_slow_work_behind_a_dialog_that_cancels_it(qtbot):

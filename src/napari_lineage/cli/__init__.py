@@ -2,6 +2,7 @@
 
 import io
 import logging
+import signal
 import sys
 
 from napari_lineage.errors import LineageError
@@ -14,6 +15,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows has no λ, and few accents
     logging.getLogger("tifffile").addHandler(logging.NullHandler())  # we say what is wrong
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scraps are cleared away
     try:
         app(prog_name="napari-lineage")
     except LineageError as error:

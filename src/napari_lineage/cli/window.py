@@ -1,6 +1,7 @@
 """The commands that open napari."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -65,4 +66,5 @@ def _launch(opened: "Movie | Path | None") -> None:
             f"napari cannot start ({error}). Install this package with its qt extra, and on Linux "
             "the display libraries that the README names."
         ) from error
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # an idle window would not notice it otherwise
     launch(opened)

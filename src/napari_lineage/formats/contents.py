@@ -86,8 +86,12 @@ def check_bytes(path: Path, gigabytes: int) -> None:
         raise LineageError(f"{path.name} is larger than the limit of {gigabytes} GB. Split it.")
 
 
+class NeedsPixelSize(LineageError):
+    """The window answers it by asking."""
+
+
 def needs_pixel_size(name: str) -> LineageError:
-    return LineageError(
+    return NeedsPixelSize(
         f"{name} has its positions in µm, so they cannot be placed without the movie's pixel size. "
         "Give the pixel size."
     )

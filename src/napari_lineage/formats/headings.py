@@ -74,6 +74,10 @@ class UnclearColumns(LineageError):
     """A `ColumnMap` would settle it, so each front end adds how to give one."""
 
 
+class NoHeader(UnclearColumns):
+    """Some of the required columns are not named."""
+
+
 class Heading(NamedTuple):
     role: str
     rank: int

@@ -18,6 +18,7 @@ from napari_lineage.formats.headings import (
     CHOICES,
     ColumnMap,
     Heading,
+    NoHeader,
     UnclearColumns,
     assign_roles,
     basic_role,
@@ -67,7 +68,7 @@ class Table(Columns):
         wanted = {r: c for r, c in claims.items() if basic_role(r) in (*required, *optional)}
         if missing := [role for role in required if role not in map(basic_role, wanted)]:
             some = f" (it lacks {', '.join(missing)})" if len(missing) < len(required) else ""
-            raise UnclearColumns(
+            raise NoHeader(
                 f"{path.name} has no header with the columns {', '.join(required)}{some}. Name "
                 "them so, and save the table as CSV (UTF-8)."
             )

@@ -76,8 +76,10 @@ def _movie(file: tifffile.TiffFile, path: Path, channel: int | None) -> Movie:
             picture = np.moveaxis(picture, 0, -1)
         return one_colour(name, picture, colour)
 
+    first = read(0)
+    frames = read if count > 1 else lambda _: first.copy()  # as in a folder: decoded only once
     return Movie(
-        read, size, read(0).dtype, name, calibration.pixel_size, calibration.interval, path
+        frames, size, first.dtype, name, calibration.pixel_size, calibration.interval, path
     )
 
 

@@ -18,7 +18,8 @@ from qtpy.QtWidgets import (
 from napari_lineage.formats.headings import (
     CHOICES,
     ColumnMap,
-    Heading,
+    NoHeader,
+    UnclearColumns,
     assign_roles,
     basic_role,
     heading,
@@ -30,6 +31,10 @@ from napari_lineage.movie.units import micrometres, minutes
 _LENGTHS = {"px": "pixels", "µm": "µm", "nm": "nm", "mm": "mm"}
 _TIMES = {"frame": "frames", "s": "seconds", "min": "minutes", "h": "hours", "ms": "milliseconds"}
 _REQUIRED, _ROWS_SHOWN = ("t", "x", "y"), 6
+_ADVICE = (
+    "Choose the columns that hold the frame or time, x and y. To link the cells, also choose the "
+    "track, or else the two ids."
+)
 _HINTS = {
     "track": "The same number or name on all rows of one cell.",
     "parent_track": "The track that this one was born from.",
@@ -42,7 +47,12 @@ class ColumnsDialog(QDialog):
     """It starts from the headings, or from the `earlier` answer if that did not do."""
 
     def __init__(
-        self, parent: QWidget, name: str, header: Header, cause: str, earlier: ColumnMap | None
+        self,
+        parent: QWidget,
+        name: str,
+        header: Header,
+        error: UnclearColumns | None,
+        earlier: ColumnMap | None,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"The columns of {name}")
@@ -61,7 +71,9 @@ class ColumnsDialog(QDialog):
         )
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
-        self._lay_out(header, cause)
+        plain = error is None or isinstance(error, NoHeader)
+        self._lay_out(header, _ADVICE if plain else f"{error} Or choose below.")
+        self.boxes["t"].currentIndexChanged.connect(partial(self._guess_first_frame, header))
         for role, box in (("x", self.length_unit), ("t", self.time_unit)):
             self.boxes[role].currentIndexChanged.connect(partial(_show_unit, box, header))
         self._guess(name, header, earlier or ColumnMap())
@@ -77,7 +89,7 @@ class ColumnsDialog(QDialog):
             self.first_frame.currentData() if self.first_frame.isEnabled() else 0,
         )
 
-    def _lay_out(self, header: Header, cause: str) -> None:
+    def _lay_out(self, header: Header, advice: str) -> None:
         rows = [row for row in header.first_rows if any(row)][:_ROWS_SHOWN]
         preview = QTableWidget(len(rows), len(header.texts))
         preview.setHorizontalHeaderLabels(header.texts)
@@ -94,29 +106,30 @@ class ColumnsDialog(QDialog):
         both.addLayout(places, 1)
         both.addLayout(links, 1)
         layout = QVBoxLayout(self)
-        layout.addWidget(
-            plain_label(f"{cause} Or choose below." if cause else "Check the columns.")
-        )
+        layout.addWidget(plain_label(advice))
         layout.addWidget(preview, 1)
         layout.addLayout(both)
         layout.addWidget(self.buttons)
         self.resize(620, 520)
 
     def _guess(self, name: str, header: Header, earlier: ColumnMap) -> None:
-        found: dict[str, Heading] = {}
         claims = assign_roles(name, header.texts, header.units, earlier)
         for role in sorted(claims, key=lambda role: role not in CHOICES):  # frames and pixels first
-            if basic_role(role) in CHOICES and basic_role(role) not in found:
-                number, found[basic_role(role)] = claims[role][0]
-                self.boxes[basic_role(role)].setCurrentIndex(number + 1)
+            if (box := self.boxes.get(basic_role(role))) is not None and not box.currentIndex():
+                box.setCurrentIndex(claims[role][0][0] + 1)
         for box, unit in (
             (self.length_unit, earlier.length_unit),
             (self.time_unit, earlier.time_unit),
         ):
             if box.findData(unit) >= 0:
                 box.setCurrentIndex(box.findData(unit))
-        from_one = "t" in found and found["t"].counts_from_one
-        self.first_frame.setCurrentIndex(int(bool(earlier.first_frame or from_one)))
+        if earlier.first_frame is not None:
+            self.first_frame.setCurrentIndex(int(bool(earlier.first_frame)))
+
+    def _guess_first_frame(self, header: Header, chosen: int) -> None:
+        top = {row[chosen - 1] for row in header.first_rows if 0 < chosen <= len(row)}
+        named_so = chosen > 0 and heading(header.texts[chosen - 1]).counts_from_one
+        self.first_frame.setCurrentIndex(int("0" not in top and (named_so or "1" in top)))
 
     def _enable(self) -> None:
         chosen = {role: n for role, n in self.columns().columns.items() if n is not None}

@@ -86,7 +86,7 @@ class ExchangePanel(QWidget):
         assert self._session.current
         write = exporter(self._session.current, path)
         if not path.exists() or self._may_replace(path):
-            self.status.run(write, lambda: f"Saved {path}")
+            self.status.run(write, lambda: f"Saved {path.name} in the folder {path.parent.name}.")
 
     def showEvent(self, event: QShowEvent | None) -> None:
         super().showEvent(event)

@@ -61,6 +61,8 @@ class PartChooser(QWidget):
         def show(channels: dict[str, Movie]) -> None:
             dialog = PartDialog(self, view.source, channels)
             dialog.accepted.connect(lambda: self._buttons.attempt(lambda: self._add(view, dialog)))
+            dialog.adjustSize()  # over the dock, to leave the movie in view
+            dialog.move(self.mapToGlobal(self.rect().topRight()) - dialog.rect().topRight())
             dialog.show()
 
         def work(reporter: Reporter) -> None:
