@@ -81,7 +81,8 @@ def _frames(
         if "time" not in table or not minutes(unit):
             return t, None
         per_frame = _ratio(table.numbers_or_nan("time"), t)
-        return t, per_frame and interval_of(per_frame, unit)
+        interval = per_frame and interval_of(per_frame, unit)
+        return t, interval and float(f"{interval:.7g}")  # 5, and not the 5.00000001 of its hours
     times = table.numbers("time")
     steps = np.diff(np.unique(times))
     if not minutes(unit):
