@@ -70,10 +70,25 @@ def test_each_correction_teaches_what_it_says(lesson):
     first, doubtful, third = (TRUTH.yx[TRUTH.track == track] for track in (1, 2, 3))
     assert kind_at(lesson, 4, [3, 140]) == CELL
     assert kind_at(lesson, 4, first[4]) == NOT_CELL
-    assert kind_at(lesson, 9, first[9]) == UNCHECKED  # its track was refuted
+    assert kind_at(lesson, 9, first[9]) != TRACKED  # its track was refuted
     assert kind_at(lesson, 9, doubtful[9]) == UNCHECKED
     assert kind_at(lesson, 9, third[9]) == TRACKED
     assert (lesson.marks.parent >= 0).sum() == 2
+
+
+@pytest.mark.parametrize(
+    ("step", "vouched", "expected"),
+    [(0.1, False, NOT_CELL), (1.5, False, UNCHECKED), (0.1, True, UNCHECKED)],
+)
+def test_a_deletion_holds_for_as_long_as_the_object_lies_still(step, vouched, expected):
+    t, sure = np.arange(10), np.full(10, 0.99)
+    yx = np.column_stack([np.full(10, 50), 50 + step * t])
+    columns = {"cell_probability": sure, "link_probability": sure}
+    forest = plant(nl.Lineage(t, yx, t - 1, columns), SHAPE)
+    edit(forest, edits.delete, 1)
+    if vouched:
+        edit(forest, Draft.pin, 5, KEPT)
+    assert kind_at(lesson_of_forest(forest, MOVIE, Facts()), 9, yx[9]) == expected
 
 
 def test_only_what_was_looked_at_has_weight(lesson):

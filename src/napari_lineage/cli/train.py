@@ -154,11 +154,12 @@ def _stopped_by_ctrl_c() -> Iterator[tuple[threading.Event, Any]]:
 
 
 def _check_folder(folder: Path, force: bool, *inputs: Path | None) -> None:
-    from napari_lineage.files import check_not_input
+    from napari_lineage.files import check_not_input, check_writable
     from napari_lineage.teaching.training_set import check_replaceable, is_training_set
 
     check_not_input(folder, *inputs)
     check_replaceable(folder)
+    check_writable(folder)
     if is_training_set(folder) and not force:
         raise LineageError(f"{folder} exists already. Choose another name, or add --force.")
 

@@ -15,6 +15,7 @@ from napari_lineage.teaching.lesson import CELL, NOT_CELL, TRACKED, UNCHECKED, L
 
 _LONG = 6  # frames
 _CONFIDENT = 0.9
+_STILL = 1 / 6  # cell diameters
 _TRACKED_FRAMES = 8  # taken for their tracks alone
 
 
@@ -26,8 +27,9 @@ def lesson_of_forest(forest: Forest, movie: Movie, facts: Facts) -> Lesson:
     rows = np.flatnonzero(np.isin(forest.t, frames) & (forest.alive | (forest.pins & REMOVED > 0)))
     t, yx, pins, alive = forest.t[rows], forest.yx(rows), forest.pins[rows], forest.alive[rows]
     debris = forest.fate[forest.last[forest.track[rows]]] == FATES.index("debris")
+    refuted, at_deletion = _beside_deletions(forest, rows)
     kinds = np.select(
-        [~alive | debris, pins & KEPT > 0, _confident(forest, rows)],
+        [~alive | debris | at_deletion, pins & KEPT > 0, _confident(forest, rows) & ~refuted],
         [NOT_CELL, CELL, TRACKED],
         UNCHECKED,
     )
@@ -58,16 +60,24 @@ def _confident(forest: Forest, rows: np.ndarray) -> np.ndarray:
     doubts = np.bincount(forest.track[forest.alive & ~sure], minlength=len(sure))
     sure_length = length - doubts[track]
     long = (sure_length >= _LONG) & (sure_length >= 0.8 * length)
-    return sure[rows] & long & ~np.isin(track, _refuted(forest))
+    return sure[rows] & long
 
 
-def _refuted(forest: Forest) -> np.ndarray:
-    """Tracks that pass where a cell was deleted a frame earlier or later, and so are as false."""
-    deleted = np.flatnonzero(forest.pins & REMOVED)
-    t, yx = (
-        np.append(forest.t[deleted] - 1, forest.t[deleted] + 1),
-        np.tile(forest.yx(deleted), (2, 1)),
-    )
+def _beside_deletions(forest: Forest, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whose track passes a cell that was deleted a frame earlier or later, and so is doubtful.
+
+    Also which of those lie still at that very place, and so are the debris that was deleted.
+    """
+    deleted, size = np.flatnonzero(forest.pins & REMOVED), forest.basis.cell_size
+    t = np.append(forest.t[deleted] - 1, forest.t[deleted] + 1)
+    yx = np.tile(forest.yx(deleted), (2, 1))
     cells = np.flatnonzero(forest.alive & np.isin(forest.t, t))
-    near = close_pairs(forest.t[cells], forest.yx(cells), t, yx, forest.basis.cell_size / 3)[0]
-    return forest.track[cells[near]]
+    near, deletion, _ = close_pairs(forest.t[cells], forest.yx(cells), t, yx, size / 3)
+    tracks = forest.track[cells[near]]
+    refuted = np.isin(forest.track[rows], tracks)
+    vouched = forest.track[forest.pins & KEPT > 0]
+    open_to_doubt = np.flatnonzero(refuted & ~np.isin(forest.track[rows], vouched))
+    own = rows[open_to_doubt]
+    # With tracks in the place of frames, each is compared with its own deletions.
+    still = close_pairs(forest.track[own], forest.yx(own), tracks, yx[deletion], _STILL * size)[0]
+    return refuted, np.isin(np.arange(len(rows)), open_to_doubt[still])

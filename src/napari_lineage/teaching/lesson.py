@@ -65,11 +65,11 @@ class Lesson:
         return bool(self.vouched.any() or len(self.complete))
 
     def summary(self) -> str:
-        cells, deleted, tracked, _ = np.bincount(self.kinds, minlength=len(KINDS)).tolist()
+        cells, false, tracked, _ = np.bincount(self.kinds, minlength=len(KINDS)).tolist()
         frames = len(np.unique(self.complete[:, 0]))
         parts = (
             (cells, counted(cells, "marked cell")),
-            (deleted, f"{deleted:,} deleted"),
+            (false, counted(false, "false cell")),
             (tracked, f"{tracked:,} from confident tracks"),
             (frames, f"complete boxes in {counted(frames, 'frame')}"),
         )

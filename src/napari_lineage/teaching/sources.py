@@ -92,9 +92,8 @@ def _lesson_of_pair(
         return _lesson_of_project(path, movie)
     # Over a whole movie, a point outside is a sign of a mistake, and must not be dropped.
     calibration = Calibration(movie.pixel_size, movie.interval)
-    contents = exchange.load(
-        path, calibration, movie if movie.whole_shape else None, monitor=monitor
-    )
+    part, is_trusted = movie if movie.whole_shape else None, complete is not None
+    contents = exchange.load(path, calibration, part, trust_movie=is_trusted, monitor=monitor)
     if contents.unscaled:
         raise needs_pixel_size(path.name)
     return lesson_of_table(movie, exchange.noted(contents, monitor).lineage, complete=complete)
