@@ -37,9 +37,7 @@ def use(panel, qtbot):
         if button:
             assert button.isEnabled(), button.toolTip()
             button.click()
-        outlines = panel.work.view.outlines
-        busy = panel.status, panel.trace_tab.status, outlines
-        qtbot.waitUntil(lambda: not any(each.busy for each in busy), timeout=PATIENCE)
+        qtbot.waitUntil(lambda: not (panel.busy or panel.trace_tab.status.busy), timeout=PATIENCE)
         return panel.status.label.text()
 
     return use
@@ -98,6 +96,10 @@ def test_each_stroke_is_a_cell_and_the_paint_is_kept(viewer, panel, use, hand, c
     hand.drag((160, 50), (160, 70))
     paint = viewer.layers["Paint"].data[0]
     assert paint[[50, 70, 120, 160], 60].tolist() == [2, 2, 3, 1]
+
+    use(panel.erase_button)
+    assert not viewer.layers["Paint"].data[0].any()
+    viewer.layers["Paint"].undo()
 
     viewer.layers.remove("culture")
     viewer.add_image(culture.frames, name="again")

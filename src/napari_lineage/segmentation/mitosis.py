@@ -53,13 +53,6 @@ class Candidates:
     def judged(self, row: int, verdict: int) -> "Candidates":
         return replace(self, verdict=np.where(self.event == self.event[row], verdict, self.verdict))
 
-    def picture(self, movie: Movie, row: int, later: int = 0) -> np.ndarray:
-        """A square around a candidate, as it looks `later` frames on."""
-        frame = movie.frame(int(np.clip(self.t[row] + later, 0, len(movie) - 1)))
-        reach = np.arange(-round(2.5 * self.radius), round(2.5 * self.radius) + 1)
-        y, x = self.yx[row].round().astype(int)
-        return frame.take(y + reach, 0, mode="clip").take(x + reach, 1, mode="clip")
-
     def mark(self, detections: Detections) -> Detections:
         """Give the ``mitosis`` cue to the detection under each candidate.
 

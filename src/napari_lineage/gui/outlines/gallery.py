@@ -1,14 +1,13 @@
 """Candidates for division as small film strips, to accept or reject."""
 
-from dataclasses import replace
-from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
+from PIL import Image
 from qtpy.QtCore import QAbstractListModel, QModelIndex, QSize, Qt
 from qtpy.QtGui import QColor, QImage, QPixmap
 from qtpy.QtWidgets import QListView
-from skimage import transform
 
 from napari_lineage.gui.outlines.rounded import COLOURS
 from napari_lineage.monitor import Monitor
@@ -16,23 +15,33 @@ from napari_lineage.movie import Movie
 from napari_lineage.segmentation.mitosis import ACCEPTED, REJECTED, UNDECIDED, Candidates
 
 _SIDE = 52
+_REACH = 2.5  # radii
 _AFTER = (1, 3)  # frames after a cell was last round, by which it should have divided
 _VERDICTS = {REJECTED: "Rejected", UNDECIDED: "", ACCEPTED: "Accepted"}
 
 
 def strips_of(found: Candidates, movie: Movie, monitor: Monitor) -> np.ndarray:
-    """A grey picture for each row of `found.gallery`."""
-    rows, movie = found.gallery, replace(movie, read=lru_cache(8)(movie.read))
+    """A grey picture for each row of `found.gallery`. Each frame is read once."""
+    rows = found.gallery
     last = np.zeros(len(rows), int)
     np.maximum.at(last, found.event, found.t)
-    strips = np.zeros((len(rows), _SIDE, _SIDE * (1 + len(_AFTER))), np.uint8)
-    for event, row in enumerate(rows):
-        monitor.step("Making the gallery", event, len(rows))
-        times = found.t[row], *(last[event] + later for later in _AFTER)
-        strip = np.hstack([found.picture(movie, row, t - found.t[row]) for t in times])
-        strip = transform.resize(np.nan_to_num(strip.astype(float)), strips.shape[1:])
-        strips[event] = np.interp(strip, np.percentile(strip, [0.5, 99.8]), [0, 255])
-    return strips
+    times = np.column_stack([found.t[rows], last[:, None] + _AFTER]).clip(0, len(movie) - 1)
+    reach = np.arange(-round(_REACH * found.radius), round(_REACH * found.radius) + 1)
+    tiles = np.zeros((len(rows), _SIDE, times.shape[1], _SIDE), np.uint8)
+    limits: dict[int, np.ndarray] = {}  # of each strip's first picture
+    in_order = sorted(np.ndindex(times.shape), key=times.__getitem__)
+    for t, wanted in groupby(in_order, lambda at: int(times[at])):
+        monitor.step("Making the gallery", t, len(movie))
+        frame = movie.frame(t)
+        for event, place in wanted:
+            y, x = (found.yx[rows[event]].round().astype(int)[:, None] + reach).clip(0)
+            square = frame[np.ix_(y.clip(max=len(frame) - 1), x.clip(max=frame.shape[1] - 1))]
+            picture = Image.fromarray(np.nan_to_num(square.astype(np.float32)))
+            tile = np.asarray(picture.resize((_SIDE, _SIDE)))
+            if event not in limits:
+                limits[event] = np.percentile(tile, [0.5, 99.8])
+            tiles[event, :, place] = np.interp(tile, limits[event], [0, 255])
+    return tiles.reshape(len(rows), _SIDE, times.shape[1] * _SIDE)
 
 
 class _Events(QAbstractListModel):

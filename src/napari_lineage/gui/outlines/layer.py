@@ -11,7 +11,7 @@ from napari.utils.notifications import show_warning
 
 from napari_lineage import pipeline
 from napari_lineage.gui.colours import PALETTE, palette_index
-from napari_lineage.gui.jobs import Job, Reporter
+from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.pictures import ComputedPicture
 from napari_lineage.lineage.forest import Patch
 from napari_lineage.settings import DETECTORS
@@ -35,13 +35,24 @@ class OutlineLayer(ComputedPicture):
         self.work: Work | None = None  # the panel's, kept here so that it outlives the dock
         self._traced: Segments | None = None
         self._preview: Segments | None = None
-        self._opening = Job(lambda _: None)
+        self._opening = Errand(show_warning)
         self._wanted: object = None
         view.study.lineage_changed.connect(self._follow_lineage)
 
+    def ensure_layer(self) -> None:
+        if self.present:
+            return
+        blank, colours = np.zeros((1, 1, 1), np.uint16), np.vstack([np.zeros(4), PALETTE])
+        layer = Labels(blank, name="Outlines", colormap=CyclicLabelColormap(colours), visible=False)
+        if np.prod(self._view.movie.shape[1:]) <= _CONTOURED_PIXELS:
+            layer.contour, layer.opacity = 2, 1
+        self.add(layer)
+        self.forbid_editing()
+        layer.events.visible.connect(self.update)
+
     def preview(self, segments: Segments) -> None:
         self._preview = self._cached(segments)
-        self._ensure()
+        self._show()
 
     def end_preview(self) -> None:
         if self._preview and self._traced:
@@ -73,7 +84,7 @@ class OutlineLayer(ComputedPicture):
         super().update()
 
     def stop(self) -> None:
-        self._opening.abandon()
+        self._opening.stop()
         self._traced = self._preview = None
         super().stop()
 
@@ -91,19 +102,21 @@ class OutlineLayer(ComputedPicture):
         def work(reporter: Reporter) -> None:
             from napari_lineage.detection.labels import numbered
 
-            if holds_labels:
-                reporter.deliver(self._take, lambda t: numbered(movie.frame(t)))
-            else:
-                reporter.deliver(self._take, pipeline.open_segments(movie, settings))
+            segments: Segments | None = (
+                (lambda t: numbered(movie.frame(t)))
+                if holds_labels
+                else pipeline.open_segments(movie, settings)
+            )
+            if segments:
+                reporter.deliver(self.ensure_layer)
+            reporter.deliver(self._take, segments)
 
-        self._opening = Job(work)
-        self._opening.failed.connect(show_warning)
-        self._opening.start()
+        self._opening.start(work)
 
     def _take(self, segments: Segments | None) -> None:
         if segments:
             self._traced = self._cached(segments)
-            self._ensure()
+            self._show()
         elif self.present:
             self.viewer.layers.remove(self.layer)
 
@@ -111,16 +124,9 @@ class OutlineLayer(ComputedPicture):
         movie = self._view.movie
         return lru_cache(_CACHED_PIXELS * len(movie) // movie.size + 1)(segments)
 
-    def _ensure(self) -> None:
+    def _show(self) -> None:
         self._shape, self._wanted = self._view.movie.shape, None
-        if not self.present:
-            colours = CyclicLabelColormap(np.vstack([np.zeros(4), PALETTE]))
-            layer = Labels(np.zeros((1, 1, 1), np.uint16), name="Outlines", colormap=colours)
-            if self._shape[1] * self._shape[2] <= _CONTOURED_PIXELS:
-                layer.contour, layer.opacity = 2, 1
-            self.add(layer)
-            self.forbid_editing()
-            layer.events.visible.connect(self.update)
+        self.ensure_layer()
         self.layer.visible = True
         self.update()
 

@@ -1,6 +1,6 @@
 """The Paint layer, which is saved as it changes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,21 @@ import numpy as np
 import zarr
 from napari import Viewer
 from napari.layers import Labels, Layer
+from napari.utils import CyclicLabelColormap
 from napari.utils.notifications import show_warning
 from qtpy.QtCore import QCoreApplication, QTimer
 
 from napari_lineage.errors import LineageError
+from napari_lineage.gui.colours import PALETTE
+from napari_lineage.gui.outlines.tools import steps_to_tool
 from napari_lineage.gui.overlay import Overlay
-from napari_lineage.segmentation.paint import BACKGROUND, FIRST_CELL
+from napari_lineage.segmentation.paint import BACKGROUND, FIRST_CELL, UNPAINTED
 from napari_lineage.segmentation.paint_file import save_paint
 
+# No paint, the background, and cells. Some of napari's own colours are as grey as the movie.
+_COLOURS = np.vstack([(0, 0, 0, 0), (0.5, 0.25, 0.1, 1), np.resize(PALETTE, (250, 4))])
 _TILE = 512
+_BRUSH = 6  # pixels
 _QUIET = 1000  # ms after a stroke, before it is saved
 
 
@@ -53,15 +59,31 @@ class Painting(Overlay):
     def frames(self) -> dict[int, np.ndarray]:
         return {t: np.asarray(self._data[t]) for t in self.painted_frames}
 
-    def take_brush(self, *, background: bool) -> None:
+    def ensure_layer(self) -> None:
         if not self.present:
-            self.add(Labels(self._data, name="Paint", opacity=0.5))
-            self.layer.brush_size = 6
+            style = {"colormap": CyclicLabelColormap(_COLOURS), "opacity": 0.5, "visible": False}
+            self.add(Labels(self._data, name="Paint", **style))
+            self.layer.brush_size = _BRUSH
             self.layer.mouse_drag_callbacks.insert(0, self._begin_stroke)
             self.layer.events.paint.connect(self._save_soon)
-        self.viewer.layers.selection.active = self.layer
-        self.layer.visible, self.layer.mode = True, "paint"
-        self.layer.selected_label = BACKGROUND if background else self._last_cell + 1
+
+    def steps_to_brush(self, *, background: bool) -> list[Callable[[], object]]:
+        label = BACKGROUND if background else self._last_cell + 1
+        return [
+            self.ensure_layer,
+            lambda: setattr(self.layer, "selected_label", label),
+            *steps_to_tool(self, "paint"),
+        ]
+
+    def erase(self, t: int) -> None:
+        """Through the layer, whose undo brings it back."""
+        if t not in self.painted_frames:
+            raise LineageError("This frame has no paint.")
+        self.ensure_layer()
+        for step in steps_to_tool(self, "paint"):
+            step()
+        y, x = np.nonzero(np.asarray(self._data[t]))
+        self.layer.data_setitem((np.full(len(y), t), y, x), UNPAINTED)
 
     def flush(self) -> None:
         """Returns when all is saved."""

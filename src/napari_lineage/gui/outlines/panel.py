@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from qtpy.QtWidgets import QFileDialog, QFormLayout, QVBoxLayout, QWidget
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QFileDialog, QFormLayout, QScrollArea, QVBoxLayout, QWidget
 
 from napari_lineage.gui.buttons import Buttons, folded, plain_label, row
 from napari_lineage.gui.forms import Form
-from napari_lineage.gui.jobs import Reporter
+from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.session import Follower, Session
 from napari_lineage.gui.sources import first_frame
 from napari_lineage.gui.status import BUSY, JobPanel
 from napari_lineage.gui.trace_tab import TraceTab
+from napari_lineage.gui.train.box_panel import why_no_movie
+from napari_lineage.gui.train.handover import Handover
 from napari_lineage.segmentation.settings import DictionarySettings, MitosisSettings
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ _PAINT_CELLS = (
     "Fill 5 to 10 whole cells, or draw round them. Begin a stroke on a cell to add to it."
 )
 _PAINT_BACKGROUND = "Paint between the cells, and over halos and dirt."
-_TRACING = "Tracing. The Trace tab shows the progress."
+_SETTLING = 100  # ms, in which Qt lays the tab out anew
 _CLICK = "Click the middle of a cell that has rounded up to divide."
 
 
@@ -38,6 +40,14 @@ class OutlinesPanel(QWidget):
         super().__init__()
         self.session, self.trace_tab, self.status = session, trace_tab, JobPanel()
         self.gallery: Gallery | None = None
+        self._handover, self._taking_tool = (
+            Handover(trace_tab, self.status),
+            Errand(self.status.say, self),
+        )
+        self._scrolling = QTimer(self)
+        self._scrolling.setSingleShot(True)
+        self._scrolling.setInterval(_SETTLING)
+        self._scrolling.timeout.connect(self._scroll_to_gallery)
         self._make_buttons()
         self._lay_out()
         self._follower = Follower(self, session, lambda view: [], self._change_movie)
@@ -73,6 +83,11 @@ class OutlinesPanel(QWidget):
             lambda: self.status.say(f"Saved as the detector {self.work.saved_model()}."),
             lambda: "" if self.work.dictionary else "Learn from paint first.",
         )
+        self.erase_button = add(
+            "Erase this frame's paint",
+            "Ctrl+Z in the picture brings it back.",
+            lambda: self.work.painting.erase(self.work.view.frame),
+        )
         self.again_button = add(
             "Find dividing cells again",
             "With the cell that was clicked last, and these settings. Your verdicts are kept.",
@@ -93,6 +108,7 @@ class OutlinesPanel(QWidget):
         more = QFormLayout()
         more.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.learning = Form(DictionarySettings, more)
+        more.addRow(self.erase_button)
         more.addRow(self.save_button)
         self.mitosis = Form(MitosisSettings, more)
         more.addRow(self.again_button)
@@ -121,6 +137,11 @@ class OutlinesPanel(QWidget):
             view.outlines.end_preview()
 
     @property
+    def busy(self) -> bool:
+        view = self.session.current
+        return self.status.busy or self._taking_tool.running or bool(view and view.outlines.busy)
+
+    @property
     def _current(self) -> "Work | None":
         return self.session.current.outlines.work if self.session.current else None
 
@@ -130,6 +151,7 @@ class OutlinesPanel(QWidget):
         return self._current
 
     def _change_movie(self) -> None:
+        self._taking_tool.stop()
         self.status.cancel("")
         self.status.say("")
         self._refresh()
@@ -137,7 +159,7 @@ class OutlinesPanel(QWidget):
             self._open()
 
     def _open(self) -> None:
-        if not (self._current or self._why_no_movie() or self.status.busy):
+        if not (self._current or why_no_movie(self.session) or self.status.busy):
             self._buttons.attempt(self._read_stored)
 
     def _read_stored(self) -> None:
@@ -149,7 +171,6 @@ class OutlinesPanel(QWidget):
             from napari_lineage.gui.outlines.work import Stored, Work
 
             stored = Stored(movie, reporter)
-            import_module("pandas")  # or the first Labels layer would, in the window's thread
             reporter.deliver(lambda: setattr(view.outlines, "work", Work(view, stored)))
 
         self.status.run(read, str, self._resume)
@@ -165,8 +186,6 @@ class OutlinesPanel(QWidget):
         self.status.say(" ".join([self.status.label.text().strip(), *kept]).strip())
 
     def _refresh(self) -> None:
-        if self.status.label.text() == _TRACING and not self.trace_tab.status.busy:
-            self.status.say(self.trace_tab.status.label.text())
         work = self._current
         found = work.found if work else None
         if found and not self.gallery:
@@ -181,14 +200,10 @@ class OutlinesPanel(QWidget):
         for button in (self.accept_button, self.reject_button):
             button.setVisible(bool(found))
         self._buttons.refresh(
-            self._why_no_movie()
+            why_no_movie(self.session)
             or BUSY * self.status.busy
             or ("" if work else "Leave this tab and come back, to read the paint again.")
         )
-
-    def _why_no_movie(self) -> str:
-        view = self.session.current
-        return "" if view and view.has_movie and not view.holds_labels else "Open a movie first."
 
     def _why_no_filter(self) -> str:
         return "" if self.work.filter else "Click a cell about to divide first."
@@ -199,16 +214,22 @@ class OutlinesPanel(QWidget):
         ready = self.work.dictionary or self.work.filter
         return "" if ready else "Learn from paint, or click a cell about to divide."
 
-    def _run(self, step: Callable[[Reporter], None], outcome: Callable[["Work"], str]) -> None:
-        self.status.run(step, partial(outcome, self.work))
+    def _take_tool(self, steps: list[Callable[[], object]]) -> None:
+        def take(reporter: Reporter) -> None:
+            for step in steps:
+                reporter.deliver(step)
+
+        self._taking_tool.start(take)
 
     def _paint(self, *, background: bool) -> None:
-        self.work.painting.take_brush(background=background)
+        self._take_tool(self.work.painting.steps_to_brush(background=background))
         self.status.say(_PAINT_BACKGROUND if background else _PAINT_CELLS)
 
     def _learn(self) -> None:
         self.work.painting.save()
-        self._run(partial(self.work.learn, self.learning.read()), _learned)
+        self.status.run(
+            partial(self.work.learn, self.learning.read()), partial(_learned, self.work)
+        )
 
     def _ask_for_click(self) -> None:
         work = self.work
@@ -217,11 +238,20 @@ class OutlinesPanel(QWidget):
             if work is self._current and not self.status.busy:
                 self._find(click)
 
-        work.rounded.ask_for_click(clicked)
+        self._take_tool(work.rounded.steps_to_click(clicked))
         self.status.say(_CLICK)
 
     def _find(self, click: tuple[int, float, float] | None) -> None:
-        self._run(partial(self.work.find, click, self.mitosis.read()), _found)
+        step = partial(self.work.find, click, self.mitosis.read())
+        self.status.run(step, partial(_found, self.work), self._scrolling.start)
+
+    def _scroll_to_gallery(self) -> None:
+        """On a small screen, it and its buttons lie below the window's edge."""
+        page = self.parentWidget()
+        while page and not isinstance(page, QScrollArea):
+            page = page.parentWidget()
+        if isinstance(page, QScrollArea):
+            page.ensureWidgetVisible(self.trace_button, 0, 10)
 
     def _judge(self, divides: bool) -> None:
         from napari_lineage.segmentation.mitosis import ACCEPTED, REJECTED
@@ -242,11 +272,10 @@ class OutlinesPanel(QWidget):
     def _trace(self) -> None:
         work = self.work
         changes = {"mitosis": work.saved_filter()} if work.filter else {}
-        self.trace_tab.trace_with(work.saved_model() or None, **changes)
+        self._handover.trace_with(work.saved_model() or None, **changes)
         for overlay in (work.painting, work.probability):
             if overlay.present:
                 overlay.layer.visible, overlay.layer.mode = False, "pan_zoom"
-        self.status.say(_TRACING)
 
     def _export(self) -> None:
         name = QFileDialog.getSaveFileName(self, "Save filter", "mitosis.json", "JSON (*.json)")[0]

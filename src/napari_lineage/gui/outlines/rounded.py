@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from napari.layers import Points
 
+from napari_lineage.gui.outlines.tools import steps_to_tool
 from napari_lineage.gui.overlay import Overlay
 from napari_lineage.segmentation.mitosis import REJECTED, Candidates
 
@@ -29,11 +30,11 @@ class RoundedCells(Overlay):
             self.layer.size = 2.3 * found.radius
             self.layer.border_color = COLOURS[found.verdict - REJECTED]
 
-    def ask_for_click(self, clicked: Callable[[int, float, float], None]) -> None:
-        self._ensure()
+    def steps_to_click(
+        self, clicked: Callable[[int, float, float], None]
+    ) -> list[Callable[[], object]]:
         self._clicked = clicked
-        self.viewer.layers.selection.active = self.layer
-        self.layer.visible, self.layer.mode = True, "add"
+        return [self._ensure, *steps_to_tool(self, "add")]
 
     def _ensure(self) -> None:
         if not self.present:

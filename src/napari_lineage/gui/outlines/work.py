@@ -64,7 +64,10 @@ class Work:
 
     def learn(self, settings: DictionarySettings, reporter: Reporter) -> None:
         dictionary = learn_from_paint(self.movie, self.painting.frames(), settings, reporter)
-        reporter.deliver(self._preview, DictionaryDetector(self.movie, dictionary, reporter))
+        detector = DictionaryDetector(self.movie, dictionary, reporter)
+        for picture in (self.probability, self.view.outlines):
+            reporter.deliver(picture.ensure_layer)
+        reporter.deliver(self._preview, detector)
 
     def saved_model(self) -> str:
         """The dictionary's name among the user's models. It is saved when it is first used."""
@@ -87,8 +90,8 @@ class Work:
         chosen = replace(chosen, settings=settings)
         found = chosen.candidates(self.movie, self._stored.fingerprint, reporter)
         strips = strips_of(found, self.movie, reporter)
-        chosen.save(self._stored.filter_path)
         reporter.deliver(self._show_candidates, chosen, found, strips)
+        reporter.deliver(chosen.save, self._stored.filter_path)
 
     def judge(self, row: int, verdict: int) -> None:
         assert self.filter
@@ -99,7 +102,12 @@ class Work:
         self._show_candidates(judged, found, self.strips)
 
     def forget_filter(self) -> None:
-        self._stored.filter_path.unlink(missing_ok=True)
+        try:
+            self._stored.filter_path.unlink(missing_ok=True)
+        except OSError as error:
+            raise LineageError(
+                f"{error.filename} could not be removed ({error.strerror}). Check its permissions."
+            ) from error
         self._show_candidates(None, None, np.empty(0))
 
     def saved_filter(self) -> str:

@@ -3,12 +3,13 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
+from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QFileDialog, QListWidget, QVBoxLayout, QWidget
 
 from napari_lineage.detection import library
+from napari_lineage.errors import LineageError
 from napari_lineage.files import replacing
 from napari_lineage.gui.buttons import Buttons, row
 from napari_lineage.gui.jobs import Reporter
@@ -22,18 +23,20 @@ _MODELS = f"Models (*{library.SUFFIX})"
 
 
 class Shelf(QWidget):
-    """`lessons` are those of other movies; `own_lesson` gives the current one's."""
+    """`lessons` are those of other movies. `gather` gives what makes the current one's."""
+
+    changed = Signal()
 
     def __init__(
         self,
         trace_tab: TraceTab,
         buttons: Buttons,
         status: JobPanel,
-        own_lesson: Callable[[], Lesson],
+        gather: Callable[[], Callable[[], list[Lesson]]],
         why_not: Callable[[], str],
     ) -> None:
         super().__init__()
-        self._trace_tab, self._status, self._own_lesson = trace_tab, status, own_lesson
+        self._trace_tab, self._status, self._gather = trace_tab, status, gather
         self.lessons: list[Lesson] = []
         self.list = QListWidget()
         self.list.setFixedHeight(54)
@@ -75,10 +78,6 @@ class Shelf(QWidget):
         """The detector that the Trace tab would use."""
         return self._trace_tab.detection.read().model
 
-    def use_model(self, name: str) -> None:
-        form = self._trace_tab.detection
-        form.write(replace(form.read(), model=name))
-
     def add_set(self, path: Path) -> None:
         def read(reporter: Reporter) -> None:
             from napari_lineage.teaching.sources import lessons_of
@@ -88,9 +87,14 @@ class Shelf(QWidget):
         self._status.run(read, lambda: f"Added {self.lessons[-1].summary()}")
 
     def export(self, folder: Path) -> None:
-        self._status.run(
-            partial(write_training_set, self._own_lesson(), folder), lambda: f"Wrote {folder}"
-        )
+        make = self._gather()
+
+        def write(reporter: Reporter) -> None:
+            if not (lessons := make()):
+                raise LineageError("No cells are marked, so there is nothing to export.")
+            write_training_set(lessons[-1], folder, reporter)
+
+        self._status.run(write, lambda: f"Wrote {folder}")
 
     def save_model(self, path: Path) -> None:
         with replacing(path) as scratch:
@@ -103,7 +107,7 @@ class Shelf(QWidget):
 
             model = load_any(str(path), reporter)
             model.save(kept := library.new_model_path(path.stem))
-            reporter.deliver(self.use_model, kept.stem)
+            reporter.deliver(choose_model, self._trace_tab, kept.stem)
 
         self._status.run(take, lambda: f"Saved as “{self.model}”, and chosen.")
 
@@ -118,7 +122,7 @@ class Shelf(QWidget):
         del self.lessons[index]
         self.list.takeItem(index)
         self.list.setVisible(bool(self.lessons))
-        self._status.busy_changed.emit()
+        self.changed.emit()
 
     def _ask_for_set(self) -> None:
         kinds = f"Training sets and projects ({INDEX} *{SUFFIX})"
@@ -126,16 +130,29 @@ class Shelf(QWidget):
             self.add_set(Path(name))
 
     def _ask_for_folder(self) -> None:
-        suggestion = f"{Path(self._own_lesson().movie.name).stem} training set"
+        view = self._trace_tab.session.current
+        assert view
+        suggestion = f"{view.source.name} training set"
         if name := QFileDialog.getSaveFileName(self, "Name the new folder", suggestion)[0]:
             self.export(Path(name))
 
     def _ask_to_save(self) -> None:
-        if name := QFileDialog.getSaveFileName(self, "Save", self.model + library.SUFFIX, _MODELS)[
-            0
-        ]:
-            self.save_model(Path(name))
+        if path := ask_where_to_save_model(self, self.model):
+            self.save_model(path)
 
     def _ask_to_take(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Add a model", filter=_MODELS)[0]:
             self.take_model(Path(name))
+
+
+def choose_model(trace_tab: TraceTab, name: str) -> None:
+    form = trace_tab.detection
+    form.fields["model"].offer(library.saved_models())
+    form.write(replace(form.read(), model=name))
+
+
+def ask_where_to_save_model(parent: QWidget, name: str) -> Path | None:
+    dialog = QFileDialog(parent, "Save the model", name + library.SUFFIX, _MODELS)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(library.SUFFIX)
+    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
