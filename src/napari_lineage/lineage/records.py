@@ -35,10 +35,12 @@ _COLUMNS = {
 }
 RECORD = np.dtype([(name, kind) for name, (kind, _) in _COLUMNS.items()])
 _BLANK = np.array(tuple(value for _, value in _COLUMNS.values()), RECORD)
+# On structured arrays NumPy is slow and holds the GIL, which freezes the window; not so on bytes.
+_RAW = np.dtype((np.void, RECORD.itemsize))
 
 
 def blank_records(count: int, **values: object) -> np.ndarray:
-    records = np.full(count, _BLANK)
+    records = np.full(count, _BLANK.view(_RAW)).view(RECORD)
     for name, value in values.items():
         records[name] = value
     return records
@@ -48,11 +50,19 @@ def places(records: np.ndarray) -> np.ndarray:
     return np.column_stack([records["y"], records["x"]])
 
 
+def joined(*parts: np.ndarray) -> np.ndarray:
+    return np.concatenate([part.view(_RAW) for part in parts]).view(RECORD)
+
+
+def taken(records: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return records.view(_RAW)[rows].view(RECORD)
+
+
 def picked(records: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """These records, in this order, referring to each other by their new rows."""
     new_row = np.full(len(records) + 1, -1)
     new_row[rows] = np.arange(len(rows))
-    records = records[rows]
+    records = taken(records, rows)
     for name in ROW_COLUMNS:
         records[name] = new_row[records[name]]
     return records

@@ -6,7 +6,15 @@ from scipy.spatial import KDTree
 from napari_lineage.lineage import Detections, Lineage
 from napari_lineage.lineage.conversion import forest_of, records_of
 from napari_lineage.lineage.forest import Basis, Forest
-from napari_lineage.lineage.records import CUES, KEPT, PROBABILITIES, ROW_COLUMNS, blank_records
+from napari_lineage.lineage.records import (
+    CUES,
+    KEPT,
+    PROBABILITIES,
+    ROW_COLUMNS,
+    blank_records,
+    joined,
+    taken,
+)
 from napari_lineage.tracing.result import Tracing
 
 _CELL_IN_SPACINGS = 0.5  # where nothing has measured the cells
@@ -57,7 +65,7 @@ def with_result(records: np.ndarray, result: Tracing) -> np.ndarray:
     cells = records_of(lineage)
     for name in ROW_COLUMNS:
         cells[name] = row[cells[name]]
-    whole = np.append(records, cells[undetected])
+    whole = joined(records, taken(cells, undetected))
     whole["parent"], whole["alive"] = -1, False
     whole["host"][members] = row[cell[members]]
     if result.overlooked is not None:

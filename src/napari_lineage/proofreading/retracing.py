@@ -18,8 +18,10 @@ from napari_lineage.lineage.records import (
     PARENT,
     REMOVED,
     blank_records,
+    joined,
     picked,
     places,
+    taken,
 )
 from napari_lineage.matching import close_pairs
 from napari_lineage.monitor import Monitor
@@ -51,7 +53,7 @@ def retrace(
     holes = blank_records(
         len(deleted), t=deleted["t"], y=deleted["y"], x=deleted["x"], origin=ADDED, pins=REMOVED
     )
-    whole = np.append(with_result(records, result), holes)
+    whole = joined(with_result(records, result), holes)
     order = np.argsort(whole["t"], kind="stable")
     wanted = np.append(records["parent"], np.full(len(whole) - len(records), -1))
     wanted = np.append(np.argsort(order), -1)[wanted[order]]
@@ -79,7 +81,7 @@ def _with_corrections(
     """
     owner, apart = _owners(records, old, size)
     spared = old.pins[owner] != REMOVED
-    records, owner, apart = records[spared], owner[spared], apart[spared]
+    records, owner, apart = taken(records, spared), owner[spared], apart[spared]
     row, kept = np.full(len(old.t), -1), np.flatnonzero(old.pins & KEPT)
     owned = np.flatnonzero(old.pins[owner] & KEPT)
     owned = owned[np.argsort(-apart[owned])]
@@ -87,7 +89,7 @@ def _with_corrections(
     missed = kept[row[kept] < 0]
     row[missed] = len(records) + np.arange(len(missed))
     origin = np.where(old.origin[missed] == DETECTED, ADDED, old.origin[missed])
-    records = np.append(records, blank_records(len(missed), origin=origin))
+    records = joined(records, blank_records(len(missed), origin=origin))
     for name in ("t", "y", "x", *DECISIONS):
         records[name][row[kept]] = getattr(old, name)[kept]
     records["not_parent"][row[kept]] = row[old.not_parent[kept]]
@@ -104,7 +106,7 @@ def _owners(records: np.ndarray, old: Forest, size: float) -> tuple[np.ndarray, 
     if len(near) and len(rivals):
         rows, others, apart = close_pairs(
             records["t"][near],
-            places(records[near]),
+            places(records)[near],
             old.t[rivals],
             old.yx(rivals),
             size / 2,
