@@ -91,7 +91,7 @@ class Proofreader:
         tried = set()
         while step := next((s for s in self._corrections(scene) if s[0] not in tried), None):
             tried.add(step[0])
-            self.hand_edits += 1
+            self.hand_edits, self.review.thorough = self.hand_edits + 1, True
             self._do(step[1])
 
     def _corrections(self, scene):

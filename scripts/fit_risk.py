@@ -13,7 +13,7 @@ import napari_lineage as nl
 from napari_lineage.optics.simulator import simulate
 from napari_lineage.optics.simulator.variety import random_scene
 from napari_lineage.proofreading.planting import plant
-from napari_lineage.proofreading.risk import Risk, along_tracks
+from napari_lineage.proofreading.risk import Risk, looks
 from napari_lineage.proofreading.signs import signs
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "benchmarks")]
@@ -69,8 +69,9 @@ def observations(result, truth, radius):
     forest = plant(result)
     risk, rows = Risk(forest), np.arange(forest.size)
     found = signs(forest, np.arange(len(forest.t)), risk.setting, risk.hosted)
-    summed = {name: along_tracks(forest, 1.0 * values, rows) for name, values in found.items()}
-    return summed, along_tracks(forest, mistakes(forest, truth, radius), rows)
+    seen = looks(forest, rows)
+    summed = {name: seen @ (1.0 * values) for name, values in found.items()}
+    return summed, seen @ mistakes(forest, truth, radius)
 
 
 def fit(signs, errors, movie):

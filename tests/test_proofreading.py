@@ -11,6 +11,7 @@ from napari_lineage.lineage.conversion import forest_of, lineage_of
 from napari_lineage.lineage.forest import Basis, Forest
 from napari_lineage.lineage.records import CHILDREN, KEPT, PARENT, REMOVED, blank_records
 from napari_lineage.proofreading.planting import plant
+from napari_lineage.proofreading.questions import question_at
 from napari_lineage.proofreading.repair import Repairer
 from napari_lineage.proofreading.retracing import retrace
 from napari_lineage.proofreading.review import Review
@@ -164,7 +165,7 @@ def test_the_queue_leads_to_errors_and_ends(forest, truth):
             forest.apply(patch.inverse())
         review.risk.update(do(forest, question.answers[np.argmin(outcomes)].edit, repair=repair))
     assert question is None
-    assert errors() < 0.75 * first
+    assert errors() < 0.85 * first
     assert len(topics) >= 6
 
 
@@ -172,7 +173,7 @@ def test_the_queue_can_be_limited_to_a_lineage(forest):
     review = Review(forest)
     worst = review.question().row
     others = np.flatnonzero(forest.alive & (forest.tree(slice(None)) != forest.tree(worst)))
-    row = others[review.risk.gain[others].argmax()]
+    row = others[review.risk.gain[others].sum(1).argmax()]
     everywhere = review.errors_left
     review.limit_to(np.array([row]))
     assert 0 < review.errors_left < everywhere / 2
@@ -210,3 +211,43 @@ def test_a_confirmation_relinks_nothing(forest):
     for row in np.argsort(np.where(forest.alive, forest.link_probability, 2))[:40]:
         patch = do(forest, marks.confirm_with_children, [row], repair=repair)
         assert not len(patch.changing("parent", "alive"))
+
+
+def test_the_queue_learns_from_the_answers(forest):
+    def estimate_after(answer, thorough=True):
+        edited = forest.copy()
+        review = Review(edited)
+        review.thorough = thorough
+        for _ in range(10):
+            review.risk.update(do(edited, review.question().answers[answer].edit))
+        review.question()
+        return review.errors_left / review.risk.total
+
+    assert estimate_after(0) < min(0.8, estimate_after(-1))
+    assert estimate_after(0, thorough=False) == pytest.approx(1)
+
+
+def test_skips_change_the_order_but_not_the_estimate(forest):
+    review = Review(forest)
+    before = review.errors_left
+    for _ in range(10):
+        review.pass_by(review.question().row)
+    review.recall_passed()
+    assert review.errors_left == pytest.approx(before)
+    assert review._experience.interest.min() < 0.8
+
+
+def test_asking_again_without_an_answer_changes_nothing(forest):
+    review = Review(forest)
+    before = review.errors_left
+    assert len({review.question().row for _ in range(5)}) == 1
+    assert review.errors_left == before
+
+
+def test_an_answer_can_take_an_overlooked_detection_for_a_cell(forest):
+    risk = Risk(forest)
+    questions = (question_at(risk, row) for row in np.flatnonzero(forest.alive))
+    answer = next(a for q in questions for a in q.answers if "further cell" in a.text)
+    assert not forest.alive[answer.other]
+    do(forest, answer.edit)
+    assert forest.alive[answer.other]

@@ -12,6 +12,7 @@ from napari_lineage.lineage.forest import Forest
 
 _REACH = 3.0  # cell sizes, within which another cell may be the answer
 _LOOK = 4  # frames in which a lost cell is looked for
+_BESIDE = 2  # frames in which an overlooked cell is looked for
 _SHIFTS = (1, 2, 3)  # frames by which a division may be misdated
 _SHORT_TRACK = 12  # frames; a longer track is hardly ever debris as a whole
 
@@ -78,12 +79,19 @@ def two_cells(row: int) -> Answer:
     return Answer("There are two cells", partial(edits.split, row=row))
 
 
+def further_cell(forest: Forest, row: int) -> Iterator[Answer]:
+    """The likeliest of the detections around it that were not taken for cells."""
+    t = int(forest.t[row])
+    if unused := _near(forest, _unused(forest, t - _BESIDE, t + _BESIDE), row):
+        best = max(unused, key=lambda each: forest.cell_probability[each])
+        yield Answer("There is a further cell, {}", partial(edits.accept, row=best), best)
+
+
 def second_daughters(forest: Forest, row: int) -> Iterator[Answer]:
     """For a cell with one child."""
     t, child = int(forest.t[row]), int(forest.children[row, 0])
-    later = forest.rows_in(t + 1, t + _LOOK)
-    free = later[forest.alive[later] & (forest.parent[later] < 0)]
-    unused = later[~forest.alive[later] & (forest.pins[later] == 0) & (forest.score[later] >= 0)]
+    later, unused = forest.cells_in(t + 1, t + _LOOK), _unused(forest, t + 1, t + _LOOK)
+    free = later[forest.parent[later] < 0]
     taken = [each for each in _near(forest, forest.cells_in(t + 1), row) if each != child]
 
     def divide(draft: Draft, second: int) -> None:
@@ -128,6 +136,11 @@ def _postpone(draft: Draft, stay: list[int], go: list[int]) -> None:
     for row in reversed(go[:-1]):
         if draft.forest.alive[row]:
             edits.delete(draft, row)
+
+
+def _unused(forest: Forest, first: int, last: int) -> np.ndarray:
+    rows = forest.rows_in(first, last)
+    return rows[~forest.alive[rows] & (forest.pins[rows] == 0) & (forest.score[rows] >= 0)]
 
 
 def _link(parent: int, child: int) -> Callable[[Draft], None]:

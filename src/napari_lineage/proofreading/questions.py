@@ -34,12 +34,10 @@ class Question(NamedTuple):
 
 
 def question_at(risk: Risk, row: int) -> Question:
-    """A sign's first word is its topic. The topic that speaks for most errors is asked about."""
-    topics = {"link": 0.0}  # where there is no sign at all
-    for name, share in risk.shares(np.array([row])).items():
-        topics[name.split()[0]] = topics.get(name.split()[0], 0) + float(share[0])
     at_border = bool(risk.setting.at_border(risk.forest, np.array(row)))
-    text, offered = _ask(risk.forest, row, max(topics, key=topics.__getitem__), at_border)
+    text, offered = _ask(risk.forest, row, risk.topic(row), at_border)
+    if risk.forest.alive[row]:
+        offered = chain(offered, answers.further_cell(risk.forest, row))
     return Question(row, text, [each for each in offered if _is_possible(risk.forest, each)])
 
 

@@ -3,17 +3,27 @@
 import numpy as np
 
 from napari_lineage.lineage.forest import Forest, Patch
+from napari_lineage.proofreading.experience import Experience, Look
 from napari_lineage.proofreading.questions import Question, question_at
-from napari_lineage.proofreading.risk import SPAN, Risk, kin
+from napari_lineage.proofreading.risk import SPAN, STAKES, Risk, kin
 
-_WORTH_A_LOOK = 0.15  # errors
+_WORTH_A_LOOK = 0.2  # errors
 
 
 class Review:
-    """What was answered is in the forest's pins. What was skipped is forgotten with this."""
+    """What was answered is in the forest's pins. Skips and experience are forgotten with this.
+
+    Attributes
+    ----------
+    thorough : whether the person has corrected a place by hand. From answers alone, it does not
+        follow that the rest of a film strip was right.
+    """
 
     def __init__(self, forest: Forest) -> None:
         self.risk = Risk(forest)
+        self._experience = Experience(len(STAKES))
+        self.thorough = False
+        self._look: Look | None = None
         self._limit: np.ndarray | None = None
 
     @property
@@ -26,22 +36,33 @@ class Review:
 
     @property
     def errors_left(self) -> float:
-        return float(self.risk.errors[self._in_scope()].sum())
+        risk = self.risk
+        errors = risk.by_kind @ self._experience.accuracy if self.thorough else risk.errors
+        return float(errors[self._in_scope()].sum())
 
     def question(self) -> Question | None:
         """The next one, which stays so until it is answered or passed."""
-        gain = np.zeros_like(self.risk.gain)
-        scope = self._in_scope()
-        gain[scope] = self.risk.gain[scope]
+        self._learn()
+        # Experience changes the order, but drops nothing that the signs alone would ask about.
+        question = self._best(STAKES * self._experience.interest) or self._best(STAKES)
+        self._look = Look(self.risk, question) if question else None
+        return question
+
+    def _best(self, weights: np.ndarray) -> Question | None:
+        risk = self.risk
+        gain = risk.gain @ weights
+        if self._limit is not None:
+            gain *= self._in_scope()
         centre = int(gain.argmax())
         if gain[centre] < _WORTH_A_LOOK:
             return None
         rows = kin(self.forest, np.array([centre]), SPAN)
-        return question_at(self.risk, int(rows[self.risk.worth[rows].argmax()]))
+        worth = risk.by_kind[rows] @ weights * ~risk.ignored[rows]
+        return question_at(risk, int(rows[worth.argmax()]))
 
     def question_near(self, asked: Question, patch: Patch) -> Question | None:
-        """What is left to ask at that place after an edit."""
-        forest, row = self.forest, asked.row
+        """What is left to ask at that place after an edit by hand."""
+        forest, row, self.thorough = self.forest, asked.row, True
         if forest.alive[row] or row not in patch.rows:
             return question_at(self.risk, row)
         gone = patch.old[patch.rows == row][0]
@@ -58,6 +79,13 @@ class Review:
 
     def recall_passed(self) -> None:
         self.risk.ignore(np.flatnonzero(self.risk.ignored), False)
+
+    def _learn(self) -> None:
+        look = self._look
+        if look and (look.answered or self.risk.ignored[look.row]):
+            self._experience.learn(look)
+            if look.answered and self.thorough:
+                self.risk.see(look.rows)
 
     def _in_scope(self) -> slice | np.ndarray:
         forest = self.forest

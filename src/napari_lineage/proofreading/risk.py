@@ -1,6 +1,9 @@
 """How many wrong cells and links to expect at each row, kept up to date through edits."""
 
+import re
+
 import numpy as np
+from scipy import sparse
 
 from napari_lineage.lineage.forest import Forest, Patch
 from napari_lineage.lineage.records import CONFIRMED
@@ -10,38 +13,53 @@ from napari_lineage.proofreading.signs import Setting, close_line, signs
 
 # Errors for each unit of a sign, fitted to simulations by scripts/fit_risk.py.
 WEIGHTS = {
-    "cell doubt": 0.022,
-    "cell at the border": 0.089,
+    "cell doubt": 0.02,
+    "cell at the border": 0.051,
+    "cell on the edge": 1.5,
     "cell overlooked": 3.7,
-    "cell cue": 0.15,
-    "link doubt": 0.44,
-    "link unease": 0.69,
+    "cell cue": 0.16,
+    "link doubt": 0.49,
+    "link unease": 0.64,
     "link leap": 0.0014,
-    "link leap unrated": 0.055,
+    "link leap unrated": 0.058,
     "link close": 0.19,
     "link close unrated": 2.4,
-    "gap": 0.0063,
-    "gap long": 0.17,
-    "start": 0.85,
-    "start at the border": 0.0088,
+    "gap": 0.0062,
+    "gap long": 0.18,
+    "start": 0.86,
+    "start at the border": 0.0076,
     "start doubt": 0.23,
-    "end": 0.38,
-    "end at the border": 0.0092,
-    "end doubt": 0.14,
-    "division": 0.023,
+    "end": 0.39,
+    "end at the border": 0.0082,
+    "end doubt": 0.13,
+    "division": 0.026,
     "division unrated": 0.47,
-    "division doubt": 0.25,
+    "division doubt": 0.26,
     "missed": 0.56,
-    "cycle": 0.62,
-    "cluster": 0.58,
+    "cycle": 0.64,
+    "cluster": 0.62,
     "cluster swelling": 0.11,
 }
-ALL_OVER_SEEN = 1.82  # errors come in runs, of which only a part shows a sign
-# A wrong division spoils a whole family, while a cell half out of the field matters to nobody.
-_STAKES, _HALF_OUT_STAKE = {"division": 6.0, "cell at the border": 0.2}, 0.25
+ALL_OVER_SEEN = 1.77  # errors come in runs, of which only a part shows a sign
+# Signs that go right or wrong together from one movie to the next. The first match counts.
+_KINDS = {
+    "border": ".* (border|edge)",
+    "any division": "division",
+    "odd division": "division .*|missed|cycle",
+    "cell": "cell .*|cluster.*",
+    "link": "link .*",
+    "break": "(gap|start|end).*",
+}
+_KIND_OF = {
+    name: next(i for i, pattern in enumerate(_KINDS.values()) if re.fullmatch(pattern, name))
+    for name in WEIGHTS
+}
+# A wrong division spoils a whole family, so even one without any doubt is worth a look.
+STAKES = np.array([6 if kind == "any division" else 1 for kind in _KINDS], np.float32)
 SPAN = 3  # links on either side that one look takes in
 _FADING = (0.9, 0.75, 0.5)  # how well it takes them in
 _LEFT_AFTER_A_LOOK = 0.2  # of the errors expected beside a confirmed cell
+_LEFT_AFTER_A_GLANCE = 0.4  # of those elsewhere in its film strip
 _ROWS_AT_ONCE = 50_000
 
 
@@ -55,14 +73,17 @@ class Risk:
     Attributes
     ----------
     errors : by row, those expected there.
-    worth : the same, weighted by what is at stake; 0 where `ignored`.
-    gain : by row, the worth of a look at its track around that frame.
+    by_kind : (rows, kinds), the same for each kind of sign.
+    gain : (rows, kinds), those that a look at the row's track around that frame takes in.
+    ignored : rows that add nothing to the gain.
+    seen : rows that were in the film strip of a question that was answered.
     """
 
     def __init__(self, forest: Forest) -> None:
         self.forest, self.setting = forest, Setting.of(forest)
-        self.hosted, self.errors, self.worth, self.gain = np.zeros((4, len(forest.t)), np.float32)
-        self.ignored = np.zeros(len(forest.t), bool)
+        self.hosted, self.errors = np.zeros((2, len(forest.t)), np.float32)
+        self.by_kind, self.gain = np.zeros((2, len(forest.t), len(_KINDS)), np.float32)
+        self.ignored, self.seen = np.zeros((2, len(forest.t)), bool)
         self._count_hosted(forest.host, forest.pins, forest.cell_probability, 1)
         blocks = np.array_split(np.arange(forest.size), forest.size // _ROWS_AT_ONCE + 1)
         for step in (self._weigh, self._spread):
@@ -75,8 +96,10 @@ class Risk:
     def update(self, patch: Patch) -> None:
         """After the patch was applied."""
         if grown := len(self.forest.t) - len(self.gain):
-            for name in ("hosted", "errors", "worth", "gain", "ignored"):
-                setattr(self, name, np.pad(getattr(self, name), (0, grown)))
+            for name in ("hosted", "errors", "by_kind", "gain", "ignored", "seen"):
+                old = getattr(self, name)
+                blank = np.zeros((grown, *old.shape[1:]), old.dtype)
+                setattr(self, name, np.concatenate([old, blank]))
         touched = [patch.rows]
         for records, sign in ((patch.old, -1), (patch.new, 1)):
             self._count_hosted(records["host"], records["pins"], records["cell_probability"], sign)
@@ -88,15 +111,24 @@ class Risk:
 
     def ignore(self, rows: np.ndarray, ignored: bool = True) -> None:
         self.ignored[rows] = ignored
+        self._spread(kin(self.forest, rows, SPAN))
+
+    def see(self, rows: np.ndarray) -> None:
+        self.seen[rows] = True
         self._assess(rows, kin(self.forest, rows, SPAN))
 
     def shares(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """The worth that each sign speaks for."""
+        """The errors that each sign speaks for."""
         found = signs(self.forest, rows, self.setting, self.hosted)
-        return {
-            name: np.float32(weight * _STAKES.get(name, 1)) * found[name]
-            for name, weight in WEIGHTS.items()
-        }
+        return {name: np.float32(weight) * found[name] for name, weight in WEIGHTS.items()}
+
+    def topic(self, row: int) -> str:
+        """A sign's first word is its topic. This is the one with most at stake."""
+        topics = {"link": 0.0}  # where there is no sign at all
+        for name, share in self.shares(np.array([row])).items():
+            topic = name.split()[0]
+            topics[topic] = topics.get(topic, 0) + float(share[0] * STAKES[_KIND_OF[name]])
+        return max(topics, key=topics.__getitem__)
 
     def _count_hosted(
         self, host: np.ndarray, pins: np.ndarray, probability: np.ndarray, sign: int
@@ -111,25 +143,34 @@ class Risk:
     def _weigh(self, rows: np.ndarray) -> None:
         forest = self.forest
         confirmed = (forest.pins[close_line(forest, rows)] & CONFIRMED == CONFIRMED).any(0)
-        shares, left = self.shares(rows), np.where(confirmed, _LEFT_AFTER_A_LOOK, 1)
-        errors = sum(share / _STAKES.get(name, 1) for name, share in shares.items())
-        self.errors[rows] = left * errors * ALL_OVER_SEEN
-        half_out = self.setting.at_border(forest, rows, 0.5)
-        stake = np.where(half_out, _HALF_OUT_STAKE, 1) * ~self.ignored[rows]
-        self.worth[rows] = left * stake * sum(shares.values())
+        by_kind = np.zeros((len(_KINDS), len(rows)), np.float32)
+        for name, share in self.shares(rows).items():
+            by_kind[_KIND_OF[name]] += share
+        by_kind *= ALL_OVER_SEEN * np.where(confirmed, _LEFT_AFTER_A_LOOK, 1)
+        by_kind *= np.where(self.seen[rows], _LEFT_AFTER_A_GLANCE, 1)
+        self.by_kind[rows], self.errors[rows] = by_kind.T, by_kind.sum(0)
 
     def _spread(self, rows: np.ndarray) -> None:
-        self.gain[rows] = along_tracks(self.forest, self.worth, rows)
+        shares = looks(self.forest, rows)
+        shares.data *= ~self.ignored[shares.col]
+        self.gain[rows] = shares @ self.by_kind
 
 
-def along_tracks(forest: Forest, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Each row's value, and a fading share of its ancestors' and descendants'."""
-    total, above, below, owner = values[rows], rows, rows, np.arange(len(rows))
+def looks(forest: Forest, rows: np.ndarray) -> sparse.coo_array:
+    """How well a look at each of these rows takes in each row of the forest.
+
+    That is the row itself, and a fading share of its ancestors and descendants.
+    """
+    own = np.arange(len(rows))
+    above, below, owner, parts = rows, rows, own, [(own, rows, 1.0)]
     for share in _FADING:
         above, below = forest.parent[above], forest.children[below].ravel()
         below, owner = below[below >= 0], np.repeat(owner, 2)[below >= 0]
-        total = total + share * (values[above] + np.bincount(owner, values[below], len(rows)))
-    return total
+        parts += [(own[above >= 0], above[above >= 0], share), (owner, below, share)]
+    owners, seen, shares = zip(*parts, strict=True)
+    weights = np.repeat(np.array(shares, np.float32), list(map(len, seen)))
+    places = np.concatenate(owners), np.concatenate(seen)
+    return sparse.coo_array((weights, places), (len(rows), len(forest.t)))
 
 
 def kin(forest: Forest, rows: np.ndarray, links: int) -> np.ndarray:

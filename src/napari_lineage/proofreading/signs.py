@@ -95,6 +95,8 @@ def signs(
     }
     rated = ~np.isnan(forest.cell_probability[rows])
     guess, border = forest.is_guess(rows), setting.at_border(forest, rows)
+    on_edge = setting.at_border(forest, rows, 0.25)
+    score = np.where(forest.basis.calibrated, forest.score[rows], np.nan)  # as a probability
     linked = link_open & (parent >= 0)
     starts = link_open & (parent < 0) & (t > setting.frames[0])
     ends = children_open & (child < 0) & (t < setting.frames[1])
@@ -112,8 +114,9 @@ def signs(
     return {
         "cell doubt": cell_open * ~guess * doubt["cell"],
         "cell at the border": cell_open & border,
+        "cell on the edge": cell_open * on_edge * np.nan_to_num(1 - score),
         "cell overlooked": overlooked * np.nan_to_num(forest.cell_probability[rows]),
-        "cell cue": overlooked * forest.basis.calibrated * np.nan_to_num(forest.score[rows]),
+        "cell cue": overlooked * np.nan_to_num(score),
         "link doubt": linked * doubt["link"],
         # Small doubts are borne out more often than the tracer's arithmetic says.
         "link unease": linked * np.maximum(np.sqrt(doubt["link"]) - 0.05, 0),
