@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 import tempfile
+import time
 import traceback
 import warnings
 from pathlib import Path
@@ -25,6 +26,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gestures", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--paint-every", type=int, default=4, help="gestures")
     options, faults = parser.parse_args(), []
 
     def fault(*exception):
@@ -34,7 +36,7 @@ def main():
     sys.excepthook = fault
     warnings.filterwarnings("error", module="napari_lineage")
     viewer = napari.Viewer()
-    viewer.window.resize(1000, 700)
+    viewer.window.resize(900, 600)
     tab = dock_of(viewer).trace_tab
     scene = Scene(frames=16, shape=(200, 264), behaviour=Behaviour(cycle=500, speed=0.25))
     for seed in (1, 2):
@@ -42,8 +44,11 @@ def main():
         while tab.status.busy:
             QTest.qWait(20)
     monkey = Monkey(dock_of(viewer), options.seed)
-    row("gestures", "GB", "faults")
+    row("gestures", "seconds", "GB", "faults")
+    began = time.monotonic()
     for count in range(1, options.gestures + 1):
+        # Painting in software takes most of the time, and quick hands outrun it too.
+        monkey.dock.window().setUpdatesEnabled(count % options.paint_every == 0)
         try:
             monkey.act()
             if count % 50 == 0:
@@ -51,7 +56,8 @@ def main():
         except Exception:
             fault(*sys.exc_info())
         if count % (options.gestures // 10) == 0:
-            row(count, psutil.Process().memory_info().rss / 1e9, len(faults))
+            gigabytes = psutil.Process().memory_info().rss / 1e9
+            row(count, round(time.monotonic() - began), gigabytes, len(faults))
     monkey.dock.trace_tab.trace_button.click()
     viewer.close()  # in the middle of a run
 

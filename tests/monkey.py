@@ -1,25 +1,57 @@
 """Does at random whatever a user can do to a window, and checks that nothing is lost."""
 
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 
 import numpy as np
 from hand import Hand
 from qtpy.QtCore import QEvent
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication
+from qtpy.QtWidgets import QApplication, QMessageBox
 
 from napari_lineage import LineageError
 from napari_lineage.gui.dock import LineageDock
 from napari_lineage.gui.proofread.keys import GESTURES
+from napari_lineage.lineage.conversion import lineage_of
+from napari_lineage.lineage.records import KEPT
 from napari_lineage.project import read_project
+from napari_lineage.settings import Calibration
 
 KEYS = [key.replace("Enter", "Return") for gesture in GESTURES.values() for key in gesture.keys]
+
+
+def vouched_for(forest):
+    rows = np.flatnonzero(forest.pins & KEPT)
+    return set(zip(forest.t[rows], forest.y[rows], forest.x[rows], forest.pins[rows], strict=True))
+
+
+def overlays_of(view):
+    results = view.results
+    marks = results.detections, results.clusters, results.tracks, results.highlights, results.cells
+    return view.refocused, view.heat, *marks
+
+
+@contextmanager
+def failing_disk(project, kind):
+    """SQLite then gives the very errors of a full or a read-only disk."""
+    name, usual = {"full": ("max_page_count", 2**30), "read-only": ("query_only", 0)}[kind]
+
+    def choose(value):
+        with suppress(LineageError), project._store.transaction():  # unless it was closed
+            project._store._db.execute(f"PRAGMA {name} = {value}")
+
+    choose(1)
+    try:
+        yield
+    finally:
+        choose(usual)
 
 
 class Monkey:
     def __init__(self, dock, seed):
         self.dock, self.viewer, self.rng = dock, dock.session.viewer, np.random.default_rng(seed)
         self.hand = Hand(dock)
+        self.forests, self.copies = {}, 0
         self.ways = {
             self.click_a_cell: 30,
             self.press_a_key: 42,
@@ -32,7 +64,12 @@ class Monkey:
             self.turn_the_view: 1.5,
             self.hide_or_remove_a_layer: 2,
             self.choose_a_movie: 1,
+            self.edit_on_a_failing_disk: 1,
             self.trace_and_perhaps_cancel: 1,
+            self.import_and_perhaps_cancel: 0.3,
+            self.save_as_and_perhaps_cancel: 0.2,
+            self.close_and_reopen_the_project: 0.15,
+            self.open_a_dialog: 0.2,
             self.reopen_the_dock: 0.4,
         }
 
@@ -41,16 +78,29 @@ class Monkey:
         return self.dock.session.current
 
     def act(self, way=None):
+        for study in (view.study for view in self.dock.session.views):
+            if study not in self.forests:
+                self.forests[study] = study.forest
+                study.lineage_changed.connect(partial(self.check_retracing, study))
         odds = np.array(list(self.ways.values()))
         with suppress(LineageError):  # which the buttons would show
             (way or list(self.ways)[self.rng.choice(len(odds), p=odds / odds.sum())])()
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
-    def check(self):
+    def check_retracing(self, study, patch):
+        old, self.forests[study] = self.forests[study], study.forest
+        is_traced = self.dock.trace_tab.status.busy and study.project.to_undo == "Trace again"
+        if old and is_traced and study.locks:
+            assert vouched_for(old) <= vouched_for(study.forest)
+
+    def wait(self):
         while self.dock.trace_tab.status.busy:
             QTest.qWait(10)
         QTest.qWait(1)
+
+    def check(self):
+        self.wait()
         for view in self.dock.session.views:
             if forest := view.study.forest:
                 saved = read_project(view.study.project.path)[0]
@@ -117,12 +167,63 @@ class Monkey:
         if box.isEnabled():
             box.activated.emit(self.rng.integers(box.count()))
 
+    def edit_on_a_failing_disk(self):
+        with failing_disk(self.view.study.editable(), self.pick(["full", "read-only"])):
+            for way in (self.click_a_cell, self.press_a_key, self.press_a_key):
+                way()
+
+    def perhaps_cancel(self, longest):
+        if self.rng.random() < 0.6:
+            QTest.qWait(int(self.rng.integers(longest)))
+            self.dock.trace_tab.status.cancel_button.click()
+
     def trace_and_perhaps_cancel(self):
         tab = self.dock.trace_tab
         self.pick([tab.trace_button, tab.link_button, tab.preview_button]).click()
-        if self.rng.random() < 0.6:
-            QTest.qWait(int(self.rng.integers(400)))
-            tab.status.cancel_button.click()
+        self.perhaps_cancel(400)
+
+    def import_and_perhaps_cancel(self):
+        """Then back, or there would soon be nothing that the tracer repairs."""
+        project = self.view.study.editable()
+        before = project.forest.records().tobytes()
+        self.dock.trace_tab.adopt(lineage_of(project.forest), Calibration(0.5))
+        self.perhaps_cancel(60)
+        self.wait()
+        if project.to_undo == "Import":
+            self.view.tools.undo()
+        assert before.startswith(project.forest.records().tobytes())
+
+    def save_as_and_perhaps_cancel(self):
+        self.copies += 1
+        path = self.view.study.editable().path.with_name(f"cópy {self.copies}.lineage")
+        self.dock.trace_tab.projects.save_as(path)
+        self.perhaps_cancel(40)
+
+    def close_and_reopen_the_project(self):
+        """By removing its layers, perhaps in the middle of a run."""
+        view, tab = self.view, self.dock.trace_tab
+        project, source = view.study.project, view.source
+        if project is None:
+            return
+        before = vouched_for(project.forest)
+        for layer in [source, *(each.layer for each in overlays_of(view) if each.present)]:
+            self.viewer.layers.remove(layer)
+        self.forests.pop(view.study)
+        self.viewer.add_image(source.data, name=source.name)
+        tab.open_project(project.path)
+        self.perhaps_cancel(300)
+        self.wait()
+        tab.open_project(project.path)
+        self.wait()
+        assert self.view.study.project.path == project.path, tab.status.label.text()
+        assert vouched_for(self.view.study.forest) == before
+
+    def open_a_dialog(self):
+        dialog = QMessageBox(self.dock)
+        dialog.open()
+        QApplication.processEvents()
+        dialog.accept()
+        dialog.deleteLater()
 
     def reopen_the_dock(self):
         window = self.viewer.window

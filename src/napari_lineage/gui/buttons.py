@@ -7,6 +7,7 @@ from qtpy.QtWidgets import QHBoxLayout, QLabel, QLayout, QPushButton, QSizePolic
 from superqt import QCollapsible
 
 from napari_lineage.errors import LineageError
+from napari_lineage.files import explained
 
 
 class Buttons:
@@ -40,6 +41,8 @@ class Buttons:
             action()
         except LineageError as error:
             self._say(str(error))
+        except OSError as error:
+            self._say(explained(error))
 
     def refresh(self, for_all: str = "") -> None:
         """`for_all` is a reason that disables every button."""

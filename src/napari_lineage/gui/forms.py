@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from qtpy.QtCore import QObject, Qt, Signal
+from qtpy.QtCore import QObject, Qt, QTimer, Signal
 from qtpy.QtWidgets import QComboBox, QDoubleSpinBox, QFileDialog, QFormLayout, QSizePolicy, QSlider
 
 from napari_lineage.settings import Settings
@@ -14,7 +14,17 @@ from napari_lineage.settings import Settings
 Kind = TypeVar("Kind", bound=Settings)
 
 
-class NumberField(QDoubleSpinBox):
+class _WheelOnlyWithFocus:
+    """Or scrolling through the tab would change the settings that pass under the mouse."""
+
+    def wheelEvent(self: Any, event: Any) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)  # type: ignore[misc]
+        else:
+            event.ignore()
+
+
+class NumberField(_WheelOnlyWithFocus, QDoubleSpinBox):
     """A setting that may be automatic is so below its lowest value."""
 
     edited = Signal()
@@ -43,12 +53,17 @@ class NumberField(QDoubleSpinBox):
         self.blockSignals(False)
         self._exact = value  # the field shows a file's value rounded, but must not change it
 
+    def focusInEvent(self, event: Any) -> None:
+        """Typing then replaces the text. No digit could be put into a word such as Unknown."""
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self.selectAll)
+
     def _changed(self) -> None:
         self._exact = None
         self.edited.emit()
 
 
-class ChoiceField(QComboBox):
+class ChoiceField(_WheelOnlyWithFocus, QComboBox):
     edited = Signal()
 
     def __init__(self, setting: Field[Any]) -> None:
@@ -102,6 +117,7 @@ class Form(QObject, Generic[Kind]):
             )
             field.setToolTip(setting.metadata["help"])
             field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             field.edited.connect(self.edited)
             layout.addRow(setting.metadata["label"], field)
             self.fields[setting.name] = field

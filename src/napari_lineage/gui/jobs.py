@@ -17,6 +17,7 @@ from typing import Any
 from qtpy.QtCore import QObject, Signal
 
 from napari_lineage.errors import Cancelled, LineageError
+from napari_lineage.files import explained
 from napari_lineage.gui.turns import in_turn
 from napari_lineage.monitor import Monitor
 
@@ -72,6 +73,8 @@ class Job(QObject):
         except LineageError as error:
             self.failure = type(error)
             deliver(self.failed.emit, str(error))
+        except OSError as error:
+            deliver(self.failed.emit, explained(error))
         except MemoryError:
             deliver(
                 self.failed.emit, "The memory is full. Close other programs, or crop the movie."

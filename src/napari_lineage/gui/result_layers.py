@@ -185,7 +185,8 @@ class ResultLayers:
             cells = np.where(forest.alive[rows], rows, forest.host[rows])
             yx = forest.yx(rows)
             colours = np.where(forest.alive[cells, None], _colours(forest, cells), _REJECTED)
-        fill_points(self.detections.layer, frame, yx, size=self.marker_size, face_color=colours)
+        size = self.marker_size * (1.8 if self.cells.shown else 1)  # to stick out under the discs
+        fill_points(self.detections.layer, frame, yx, size=size, face_color=colours)
 
     def _draw_clusters(self) -> None:
         """A line from each cell to each further detection that was taken for it."""
@@ -269,8 +270,10 @@ def _detections_layer() -> Points:
 
 
 def _highlights_layer() -> Points:
+    rings = {"face_color": "transparent", "border_width": 0.1}
+    # With a smallest size, napari would draw a dot at the origin while no ring is shown.
     return Points(
-        ndim=3, name="Highlights", face_color="transparent", border_width=0.1, **_HIDDEN_ON_TOP
+        ndim=3, name="Highlights", canvas_size_limits=(0, 10_000), **rings, **_HIDDEN_ON_TOP
     )
 
 

@@ -9,6 +9,7 @@ from napari.layers import Layer
 from napari.utils.notifications import show_warning
 from psygnal import Signal, SignalInstance
 from qtpy.QtCore import QObject, QTimer
+from qtpy.QtWidgets import QOpenGLWidget
 
 from napari_lineage.gui.interpreter import collect_everything
 from napari_lineage.gui.proofread.mouse import follow_mouse
@@ -37,6 +38,7 @@ class Session:
         self.shows_messages = False  # whether a tab that shows the tools' messages is in view
         self._views: dict[Layer, StudyView] = {}
         viewer.mouse_drag_callbacks.append(self._on_mouse)
+        viewer.layers.events.removing.connect(self._enter_canvas)
         viewer.layers.events.removed.connect(self._forget_unseen)
         viewer.layers.events.removed.connect(_free_if_large)
 
@@ -65,6 +67,15 @@ class Session:
     def _warn(self, message: str) -> None:
         if not self.shows_messages:
             show_warning(message)
+
+    def _enter_canvas(self) -> None:
+        """napari frees a layer's buffers in whichever OpenGL context is current.
+
+        In the window's own, that crashes the program when the next dialog closes.
+        """
+        middle = self.viewer.window.main_menu.window().centralWidget()
+        if canvas := middle.findChild(QOpenGLWidget):
+            canvas.makeCurrent()
 
     def _forget_unseen(self) -> None:
         for source, view in list(self._views.items()):

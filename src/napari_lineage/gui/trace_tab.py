@@ -25,6 +25,7 @@ from napari_lineage.gui.runs import Run
 from napari_lineage.gui.session import Follower, Session
 from napari_lineage.gui.source_box import SourceBox
 from napari_lineage.gui.sources import squeezed
+from napari_lineage.gui.spotlight import fit_to_canvas, is_seen_whole
 from napari_lineage.gui.status import BUSY, JobPanel
 from napari_lineage.gui.study import Study
 from napari_lineage.lineage.forest import Patch
@@ -183,8 +184,14 @@ class TraceTab(QWidget):
             for layer in layers:
                 reporter.deliver(self.session.viewer.add_layer, layer)
             reporter.deliver(self.source_box.choose, layers[-1])
+            reporter.deliver(self._fit_to_canvas)
 
         self.status.run(work, lambda: _READY, then)
+
+    def _fit_to_canvas(self) -> None:
+        """napari fits a first movie before its layer controls narrow the canvas."""
+        if (view := self.session.current) and is_seen_whole(view):
+            fit_to_canvas(view)
 
     def _run(self, step: Callable[[Run, Reporter], None], *, afresh: bool = False) -> None:
         assert self.session.current

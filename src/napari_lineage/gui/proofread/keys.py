@@ -52,6 +52,7 @@ GESTURES = _gestures(
     ("confirm", "Confirm", "C", "This is a cell, and its link to the past is right."),
     ("undo", "Undo", "Z Ctrl+Z", "Take back the last step."),
     ("redo", "Redo", "R Ctrl+Shift+Z", "Do it again."),
+    ("refocus", "Refocus", "F", "Show the cells themselves in place of their rings, or go back."),
     ("delete_track", "Delete track", "Shift+D", "Delete the cell from its birth to its division."),
     ("delete_subtree", "Delete onwards", "", "Delete the cell from now on, with its descendants."),
     ("confirm_track", "Confirm track", "Shift+C", "The cell is right from birth to division."),

@@ -31,8 +31,9 @@ class ReviewPanel(QWidget):
         self.progress.setTextVisible(False)
         self.answers.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.answers.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.answers.setStyleSheet("::item:selected {background: #ffdc1e; color: black}")
         self.progress.setFixedHeight(8)
-        self.refocused = QCheckBox("Refocused")
+        self.refocused = QCheckBox("Refocused strip")
         self.refocused.setChecked(True)
         self.refocused.setToolTip(
             "Show the refocused cells in the film strip, and not the hologram."

@@ -31,7 +31,11 @@ _MODES: dict[Mode, tuple[str, str]] = {
     "add": ("Add cells", "Each click adds a cell."),
     "draw": ("Draw track", "Click one cell, frame after frame. Esc ends its track."),
 }
-_MAIN = ("link", "unlink", "swap", "delete", "divide", "confirm", "merge", "split", "undo", "redo")
+_MAIN = (
+    *("link", "unlink", "swap", "delete", "divide", "confirm", "merge", "split"),
+    *("confirm_track", "refocus", "undo", "redo"),
+)
+_FIRST_HINT = "To correct a cell by hand, click it."
 _FATES = ("Unknown", "Died", "Left the field", "Debris")
 _OTHER_KEYS = "← parent, → child, ↑ ↓ sister, Esc selects nothing. Ctrl+Z undoes too."
 
@@ -40,7 +44,7 @@ class ProofreadTab(QWidget):
     def __init__(self, session: Session, trace_tab: TraceTab) -> None:
         super().__init__()
         self.session, self._start_empty = session, trace_tab.start_empty
-        self.message = plain_label()
+        self.message = plain_label(_FIRST_HINT)
         self._buttons = Buttons(self.message.setText)
         self.review = ReviewPanel(session, self._buttons)
         self.modes = QButtonGroup(self)
@@ -74,7 +78,7 @@ class ProofreadTab(QWidget):
                 (view.study.review_changed, self._refresh),
                 (view.study.selection_changed, self._show_selection),
             ],
-            self._refresh,
+            self._show_other_movie,
         )
         bind_to_widget(self, lambda: session.current)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -83,11 +87,14 @@ class ProofreadTab(QWidget):
         gesture = GESTURES[name]
 
         def why_not() -> str:
-            study = self.session.current.study if self.session.current else None
+            view = self.session.current
+            study = view and view.study
             if name in ("undo", "redo"):
                 return f"There is nothing to {name}." * (
                     not study or not getattr(study.project, f"to_{name}")
                 )
+            if name == "refocus":
+                return "" if view and view.focus else "This needs a hologram."
             return "" if study and len(study.selected) else "Click a cell first."
 
         return self._buttons.add(
@@ -157,6 +164,10 @@ class ProofreadTab(QWidget):
         if field.isModified() and described >= 0:
             field.setModified(False)
             self._use(lambda tools: tools.set_text(described, column, field.text()))
+
+    def _show_other_movie(self) -> None:
+        self.message.setText(_FIRST_HINT)
+        self._refresh()
 
     def _refresh(self) -> None:
         if not self.isVisible():

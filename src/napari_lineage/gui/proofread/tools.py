@@ -184,6 +184,15 @@ class Tools:
     def redo(self) -> None:
         self._travel(1, self.study.redo, f"Redone: {self.study.editable().to_redo}.")
 
+    def refocus(self) -> None:
+        view = self.view
+        if view.refocused.shown:
+            view.refocused.layer.visible = False
+        elif view.focus:
+            view.refocus(view.focus)
+        else:
+            raise LineageError("Only a hologram that has been traced can be refocused.")
+
     def escape(self) -> None:
         if not len(self.study.selected):
             self.mode = "select"

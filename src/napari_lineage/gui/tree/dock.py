@@ -1,6 +1,7 @@
 """The trees with their controls, under the film strip of the question on display."""
 
 from collections.abc import Iterable
+from math import ceil
 from pathlib import Path
 
 import napari
@@ -11,10 +12,12 @@ from qtpy.QtWidgets import (
     QComboBox,
     QFileDialog,
     QLineEdit,
+    QScrollBar,
     QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
+from superqt.utils import signals_blocked
 
 from napari_lineage.errors import LineageError
 from napari_lineage.gui.buttons import Buttons, row
@@ -53,8 +56,13 @@ class TreeDock(QWidget):
         for each in (layout, controls):
             each.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
-        for widget, stretch in ((self.strip, 0), (self._controls, 0), (self.plot, 1)):
-            layout.addWidget(widget, stretch)
+        layout.addWidget(self.strip)
+        layout.addWidget(self._controls)
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
+        layout.addLayout(row(self.plot, self.scroll_bar), 1)
+        self.scroll_bar.valueChanged.connect(self._scroll)
+        self.plot.redrawn.connect(self._place_scroll_bar)
+        self._place_scroll_bar()
 
         self.colouring.currentTextChanged.connect(self.plot.colour)
         for signal in (self.order.activated, self.filter.activated, self.search.textChanged):
@@ -75,6 +83,18 @@ class TreeDock(QWidget):
             reporter.deliver(show_info, f"Saved {path}")
 
         Errand(show_warning).start(work)
+
+    def _place_scroll_bar(self) -> None:
+        (top, bottom), trees, bar = self.plot.viewRange()[1], self.plot.trees, self.scroll_bar
+        with signals_blocked(bar):
+            bar.setRange(-1, ceil(trees.line.max() + 1 - (bottom - top)) if trees else -1)
+            bar.setPageStep(round(bottom - top))
+            bar.setValue(round(top))
+        bar.setVisible(bool(trees))
+
+    def _scroll(self, line: int) -> None:
+        top, bottom = self.plot.viewRange()[1]
+        self.plot.setYRange(line, line + bottom - top, padding=0)
 
     def _arrange(self) -> None:
         self.plot.arrange(self.order.currentText(), self.filter.currentText(), self.search.text())

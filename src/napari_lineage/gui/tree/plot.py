@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from napari.utils.theme import get_theme
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, Signal
 
 from napari_lineage.gui.colours import PALETTE
 from napari_lineage.gui.session import Follower, Session
@@ -37,6 +37,8 @@ class _Box(pg.ViewBox):
 
 
 class TreePlot(pg.PlotWidget):
+    redrawn = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__(viewBox=_Box(invertY=True, enableMenu=False))
         self.session, self.colouring = session, next(iter(COLOURINGS))
@@ -176,6 +178,7 @@ class TreePlot(pg.PlotWidget):
 
     def _draw_branches(self) -> None:
         self._repaint()
+        self.redrawn.emit()
         if not (self._forest and self.trees):
             for curve in self._curves:
                 curve.setData([], [])
