@@ -1,5 +1,6 @@
 """Buttons that say why they are disabled, and the layouts that the tabs share."""
 
+import re
 from collections.abc import Callable
 
 from qtpy.QtCore import Qt
@@ -8,6 +9,8 @@ from superqt import QCollapsible
 
 from napari_lineage.errors import LineageError
 from napari_lineage.files import explained
+
+_LONG_WORD, _MAY_BREAK = re.compile(r"\S{30,}"), "\N{ZERO WIDTH SPACE}"
 
 
 class Buttons:
@@ -48,10 +51,15 @@ class Buttons:
         """`for_all` is a reason that disables every button."""
         for button, (hint, why_not) in self._hints.items():
             reason = for_all or why_not()
-            if reason and button.hasFocus() and (parent := button.parentWidget()):
-                parent.setFocus()  # or the next field would take it, and the keys that follow
-            button.setEnabled(not reason)
+            set_enabled(button, not reason)
             button.setToolTip(reason or hint)
+
+
+def set_enabled(widget: QWidget, enabled: bool) -> None:
+    """Qt would pass its focus on to the next field, and with it the keys that follow."""
+    if not enabled and (parent := widget.parentWidget()) and parent.focusWidget() is widget:
+        parent.setFocus()
+    widget.setEnabled(enabled)
 
 
 def row(*widgets: QWidget) -> QHBoxLayout:
@@ -76,9 +84,20 @@ def folded(layout: QLayout, title: str = "Advanced") -> QCollapsible:
     return collapsible
 
 
+class _BreakingLabel(QLabel):
+    """A label wraps only between words, and would cut off a long file name."""
+
+    def setText(self, text: str | None) -> None:
+        super().setText(_LONG_WORD.sub(lambda word: _MAY_BREAK.join(word[0]), text or ""))
+
+    def text(self) -> str:
+        return super().text().replace(_MAY_BREAK, "")
+
+
 def plain_label(text: str = "") -> QLabel:
     """It wraps, and shows users' text as text."""
-    label = QLabel(text)
+    label = _BreakingLabel()
+    label.setText(text)
     label.setWordWrap(True)
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

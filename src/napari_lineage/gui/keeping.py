@@ -32,14 +32,16 @@ class Keeper:
             facts = self._project.facts
             calibration = preferring(self._calibration, facts.calibration)
             self._project.facts = replace(facts, movie=movie, calibration=calibration)
-            if count := facts.corrections:
-                reporter.note(f"The corrections in {latest[0].name} ({count:,}) are kept.")
         facts = self._project.facts if self._project else Facts(movie, self._calibration)
         return replace(facts, version=Facts().version)
 
-    def earlier_forest(self) -> Forest | None:
-        """What has been traced and corrected so far."""
-        return self._project.forest.copy() if self._project else None
+    def earlier_forest(self, reporter: Reporter) -> Forest | None:
+        """What has been traced and corrected so far, to trace again."""
+        if (project := self._project) is None:
+            return None
+        if not project.is_in_use and (count := project.facts.corrections):
+            reporter.note(f"The corrections in {project.path.name} ({count:,}) are kept.")
+        return project.forest.copy()
 
     def keep(
         self,

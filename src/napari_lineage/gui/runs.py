@@ -67,7 +67,7 @@ class Run:
         from napari_lineage.proofreading.planting import plant
         from napari_lineage.proofreading.retracing import detections_in, retrace
 
-        facts, old = self._keeper.earlier_facts(reporter), self._keeper.earlier_forest()
+        facts, old = self._keeper.earlier_facts(reporter), self._keeper.earlier_forest(reporter)
         found, detector = self._detections, self._detector
         if found is None:
             assert old

@@ -142,8 +142,9 @@ def calibration_from(scale: Any, units: Any) -> Calibration:
 
 
 def image_arguments(movie: Movie) -> dict[str, Any]:
-    frame = movie.frame(len(movie) // 2)[::2, ::2]
-    finite = frame[np.isfinite(frame)].astype(float)
+    step = max(min(movie.shape[1:]) // 256, 2)
+    some = np.array([movie.frame(t)[::step, ::step] for t in {0, len(movie) // 2, len(movie) - 1}])
+    finite = some[np.isfinite(some)].astype(float)
     low, high = np.quantile(finite, [0.0005, 0.9995]) if finite.size else (0, 1)
     name = movie.path.stem if movie.path else movie.name
     limits = (low, high if high > low else low + 1)

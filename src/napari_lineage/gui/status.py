@@ -22,7 +22,7 @@ class JobPanel(QWidget):
             QPushButton("Cancel"),
             plain_label(),
         )
-        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.cancel_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or hiding it would pass it on
         self.bar.setTextVisible(False)
         self.bar.setRange(0, 1000)  # never animated, since each frame composes the whole window
         self.cancel_button.clicked.connect(lambda: self.cancel("Cancelled."))

@@ -14,7 +14,7 @@ from qtpy.QtWidgets import QFileDialog, QFormLayout, QVBoxLayout, QWidget
 from napari_lineage.detection.library import saved_models
 from napari_lineage.errors import LineageError, NotAHologram
 from napari_lineage.formats import kinds
-from napari_lineage.gui.buttons import Buttons, folded, row
+from napari_lineage.gui.buttons import Buttons, folded, row, set_enabled
 from napari_lineage.gui.exchange.part import PartChooser
 from napari_lineage.gui.exchange.readers import layers_of
 from napari_lineage.gui.filling import whole_movie_layer
@@ -234,7 +234,7 @@ class TraceTab(QWidget):
         if detector and detector.focus:
             self.focus_slider.write(self.detection.read().focus or detector.focus)
         self._buttons.refresh(BUSY * self.status.busy)
-        self.source_box.setEnabled(not self.status.busy)
+        set_enabled(self.source_box, not self.status.busy)
         self.focus_slider.setEnabled(not self._why_no_image())
         if not self.source_box.layers and not self.status.label.text():
             self.status.say("Drop a movie into napari, or open one above.")
