@@ -26,7 +26,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gestures", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--paint-every", type=int, default=4, help="gestures")
+    parser.add_argument("--paint-every", type=int, default=10, help="gestures")
     options, faults = parser.parse_args(), []
 
     def fault(*exception):

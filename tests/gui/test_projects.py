@@ -2,9 +2,11 @@ import shutil
 
 import numpy as np
 import pytest
+from monkey import failing_disk
 from qtpy.QtWidgets import QFileDialog
 
 import napari_lineage as nl
+from napari_lineage.gui.jobs import is_at_work
 from napari_lineage.lineage.conversion import lineage_of
 from napari_lineage.project import Project
 from napari_lineage.settings import Calibration
@@ -77,7 +79,9 @@ def test_a_project_that_is_open_elsewhere_is_left_alone(corrected, tab, finish):
     elsewhere.close()
 
 
-def test_tracing_again_locks_edits_and_can_be_undone(traced, tab, finish, tmp_path):
+def test_tracing_again_locks_edits_and_can_be_undone(
+    traced, tab, finish, tmp_path, monkeypatch, qtbot
+):
     before = lineage_of(traced.study.forest)
     traced.go_to(traced.study.forest.cells_in(5)[3])
     tab.trace_with(tracer="lap")
@@ -94,12 +98,60 @@ def test_tracing_again_locks_edits_and_can_be_undone(traced, tab, finish, tmp_pa
         "copy.lineage",
     )
 
+    monkeypatch.setattr("napari_lineage.project.project._QUICKLY_READ", 0)
+    traced.tools.redo()
+    with pytest.raises(nl.LineageError, match="being read"):
+        traced.tools.undo()
+    qtbot.waitUntil(lambda: not traced.study.locks, timeout=60_000)
+    assert tab.tracing.read().tracer == "lap"
+
+
+def test_a_cancelled_run_lets_go_of_the_earlier_project(
+    corrected, tab, movie_file, finish, qtbot, monkeypatch
+):
+    tab.open(lambda: nl.open_movie(movie_file))
+    finish()
+    monkeypatch.setattr(
+        "napari_lineage.proofreading.retracing.retrace",
+        lambda *_, monitor, **__: (
+            monitor.deliver(tab.status.cancel, "Cancelled."),
+            monitor.wait_for_window(),
+        ),
+    )
+    tab.trace()
+    assert finish().startswith("Cancelled.")
+    qtbot.waitUntil(lambda: not is_at_work(), timeout=60_000)
+    Project(corrected[0]).close()
+
+
+def test_an_edit_that_cannot_be_saved_is_refused_in_any_tab(traced, hand, monkeypatch):
+    shown, forest = [], traced.study.forest
+    monkeypatch.setattr("napari_lineage.gui.session.show_warning", shown.append)
+    hand.click_cell(row := forest.cells_in(5)[3])
+    with failing_disk(traced.study.project, "read-only"):
+        hand.key("D")
+    assert forest.alive[row]
+    assert "nothing was changed" in shown[0]
+    hand.key("D")
+    assert not forest.alive[row]
+
 
 def test_imports_join_a_movie_that_they_fit(opened, tab, finish, simulation, data_folder):
     truth = simulation.lineage
     tab.adopt(truth, Calibration())
     assert truth.summary() in finish()
     assert opened.study.facts.movie.shape == simulation.frames.shape
+    study = opened.study
+    study.set_calibration(Calibration(None, 15))
+    tab.adopt(truth, Calibration(0.7, 99))
+    finish()
+    for step, pixel_size in ((bool, 0.7), (study.undo, None), (study.redo, 0.7)):
+        step()
+        assert tab.calibration.read() == study.facts.calibration == Calibration(pixel_size, 15)
+    study.set_calibration(Calibration(3, 15))
+    study.undo()
+    assert study.calibration == Calibration(3, 15)
+
     tab.adopt(nl.Lineage(truth.t, 3 * truth.yx, truth.parent), Calibration(0.5))
     assert "does not fit" in finish()
     view = tab.session.current

@@ -34,6 +34,9 @@ def test_edits_by_clicks_and_keys(traced, proofread, hand, agree):
     before, (first, second, third, *_) = forest.records().tobytes(), plain_cells(forest, 6)
     parents = forest.parent[[first, second]].tolist()
     hand.click_cell(first)
+    for shown in (True, False):
+        hand.key("F")
+        assert traced.refocused.shown == shown
     hand.key("Left")
     assert (traced.study.selected.tolist(), traced.frame) == (parents[:1], 5)
     hand.key("Right")

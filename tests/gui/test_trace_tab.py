@@ -2,9 +2,12 @@ import threading
 
 import numpy as np
 import pytest
-from qtpy.QtWidgets import QFileDialog
+from qtpy.QtCore import QPoint, QPointF, Qt
+from qtpy.QtGui import QWheelEvent
+from qtpy.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 import napari_lineage as nl
+from napari_lineage.errors import NotAHologram
 from napari_lineage.gui.jobs import is_at_work
 from napari_lineage.gui.launch import open_in
 from napari_lineage.lineage.conversion import lineage_of
@@ -201,6 +204,50 @@ def test_bad_layers_get_a_message(viewer, tab, press, shape, cause):
     viewer.add_image(np.zeros(shape))
     assert cause in press(tab.trace_button)
     assert len(viewer.layers) == 1
+
+
+def test_a_number_is_typed_over_unknown_and_not_changed_by_scrolling(viewer, tab, qtbot):
+    viewer.add_image(np.zeros((3, 40, 40)))
+    field, study, at = tab.calibration.fields["interval"], tab.session.current.study, QPointF(9, 9)
+    nothing = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    tab.setFocus()
+    QApplication.sendEvent(field, QWheelEvent(at, at, QPoint(), QPoint(0, 120), *nothing, False))
+    assert study.calibration.interval is None
+    tab.window().activateWindow()
+    qtbot.waitUntil(tab.isActiveWindow)
+    field.setFocus(Qt.FocusReason.MouseFocusReason)
+    qtbot.wait(5)
+    qtbot.keyClicks(field, "1")
+    viewer.layers[0].name = "renamed meanwhile"
+    qtbot.keyClicks(field, "2\r")
+    assert study.calibration.interval == 12
+
+
+def test_a_dialog_after_removing_a_layer_does_not_crash(viewer, tab, qtbot):
+    for _ in range(2):
+        layer = viewer.add_image(np.zeros((4, 40, 50), np.uint8))
+        viewer.add_points([[0, 1, 1]])
+        qtbot.wait(50)
+        viewer.layers.remove(layer)
+        qtbot.wait(50)
+        dialog = QMessageBox(tab)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
+        qtbot.wait(50)
+        dialog.accept()
+        qtbot.wait(50)
+    assert viewer.screenshot(flash=False).any()
+
+
+def test_a_movie_that_is_no_hologram_leads_to_the_train_tab(dock, opened, tab, press, monkeypatch):
+    def refuse(*_, **__):
+        raise NotAHologram("It has no rings.")
+
+    assert not tab.teach_button.isVisible()
+    monkeypatch.setattr("napari_lineage.pipeline.prepare_detector", refuse)
+    assert press(tab.trace_button) == "It has no rings."
+    press(tab.teach_button)
+    assert dock.train_tab.isVisible()
 
 
 def test_the_demo_traces_the_sample(viewer, qtbot):

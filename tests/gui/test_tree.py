@@ -29,6 +29,9 @@ def test_clicks_select_in_the_tree_and_in_the_image(viewer, traced, tree, hand):
     assert np.ravel(tree.plot.marker.getData()).tolist() == [3, line]
     assert tree.plot.getAxis("bottom").labelText == "Time (h)"
 
+    tree.scroll_bar.setValue(tree.scroll_bar.maximum())
+    assert tree.plot.viewRange()[1][1] >= trees.line.max()
+
     tree.follow.setChecked(True)
     viewer.dims.set_point(0, 4)
     assert np.allclose(viewer.scene.camera.center[1:], forest.yx(forest.children[other, 0]))
@@ -82,6 +85,14 @@ def test_sorting_filtering_colouring_and_saving(traced, tree, hand, tmp_path, qt
     qtbot.waitUntil(lambda: not is_at_work(), timeout=60_000)
     assert ElementTree.parse(tmp_path / "tree.svg").getroot().tag.endswith("svg")
     assert iio.imread(tmp_path / "tree.png").std() > 5
+
+    for cell in forest.cells_in(7)[:6]:
+        traced.go_to(cell)
+        traced.tools.attempt(traced.tools.delete_track if cell % 2 else traced.tools.unlink)
+    traced.tools.undo()
+    assert plot.trees.start[1:].tolist() == np.unique(forest.track[forest.alive]).tolist()
+    while traced.study.project.to_undo != "Set the name":
+        traced.tools.undo()
 
     tree.search.setText("X & Y")
     assert drawn(tree) == {row}
