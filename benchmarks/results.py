@@ -56,7 +56,7 @@ def conditions(options):
 
 
 def wall(options):
-    """The batch's time, with its report, against that of tracing its movies one by one."""
+    """The batch's time, with its report, against that of tracing one by one. Of 40 frames."""
 
     def one_by_one():
         for movie in movies:
@@ -64,7 +64,9 @@ def wall(options):
 
     def command(*words):
         subprocess.run(
-            [sys.executable, "-m", "napari_lineage", *words], check=True, stdout=subprocess.DEVNULL
+            [sys.executable, "-m", "napari_lineage", *words, "--frames", "0-39"],
+            check=True,
+            stdout=subprocess.DEVNULL,
         )
 
     plate(options.data / "plate")

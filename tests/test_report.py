@@ -66,7 +66,7 @@ def test_a_report_stands_alone_and_keeps_text_as_text(tmp_path):
     assert not page.xpath("//script | //link | //*[@href or @onerror]")
     sources = [s.removeprefix("data:image/svg+xml;base64,") for s in page.xpath("//@src")]
     pictures = [etree.fromstring(base64.b64decode(source, validate=True)) for source in sources]
-    assert len(pictures) == 3 + 13 + 2
+    assert len(pictures) + len(page.xpath("//p/b")) == 3 + 13 + 2
     assert "<img src=x " in "".join(pictures[0].itertext())
     assert "Without replicates, this may be chance" in words(tmp_path / "r.html")
     assert pd.read_csv(tmp_path / "movies.csv").condition.tolist() == [name, "'=1+1"]
@@ -193,6 +193,11 @@ def test_files_that_differ_in_their_endings_keep_their_conditions(tmp_path):
     paths = tmp_path / "a.csv", tmp_path / "a.lineage"
     rules = Conditions({str(paths[0]): "before", str(paths[1]): "after"})
     assert [rules.of("a", path) for path in paths] == ["before", "after"]
+
+
+def test_conditions_that_look_the_same_are_one():
+    rules = Conditions({"a": "5 µM drug", "b": "5\xa0\u03bcM  Drug"})
+    assert rules.of("b") == "5 µM drug"
 
 
 def test_an_accent_fits_however_it_is_stored():

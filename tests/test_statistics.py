@@ -199,6 +199,11 @@ def test_a_few_cells_that_wander_in_are_no_growth(first, newcomers, grows):
     assert (s.text("doubling_time") != "no growth seen") == grows
 
 
+def test_a_doubling_time_from_few_cells_is_called_rough():
+    few, many = (charts_of(Statistics(branching(founders=n, frames=50))) for n in (3, 60))
+    assert ("rough" in few["count"].caption, "rough" in many["count"].caption) == (True, False)
+
+
 def test_the_oldest_cell_alone_gives_no_median():
     age = np.append(np.arange(200) % 20, 21)
     assert np.isnan(Survival.of(age, age == 21).median)

@@ -79,7 +79,7 @@ class Relatives:
         cycles = self.cycles if self.ordered else np.vstack([self.cycles, self.cycles[:, ::-1]])
         if len(self.cycles) < _FEWEST_PAIRS or not np.ptp(cycles, axis=0).all():
             return np.nan
-        return float(np.corrcoef(*map(_ranks, cycles.T))[0, 1])
+        return float(np.corrcoef([_ranks(each) for each in cycles.T])[0, 1])
 
     @property
     def interval(self) -> tuple[float, float]:

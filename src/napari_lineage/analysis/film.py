@@ -102,7 +102,7 @@ class _Trails:
         dots = np.ceil(np.abs(step)).astype(int)
         line = np.repeat(np.arange(len(dots)), dots)
         along = (np.arange(len(line)) - (dots.cumsum() - dots)[line]) / dots[line]
-        pen = [0, 1, 1j, 1 + 1j] if self._radius > 3 else [0]
+        pen = [0, 1, 1j, 1 + 1j] if self._radius > 3 else [0j]
         self._stamp(
             canvas, start[line] + along * step[line], pen, colour[line % max(len(colour), 1)]
         )
@@ -139,7 +139,7 @@ def _contrast(frames: list[np.ndarray]) -> tuple[float, float]:
     """The median of each end, so that one blank frame does no harm."""
     known = [frame[np.isfinite(frame)].astype(np.float32) for frame in frames]
     ends = [np.quantile(values, [0.0005, 0.9995]) for values in known if values.size]
-    low, high = np.median(ends or [(0, 1)], 0).tolist()
+    low, high = np.median(ends or [np.arange(2)], 0).tolist()
     return low, high if high > low else low + 1
 
 

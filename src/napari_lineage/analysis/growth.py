@@ -37,6 +37,14 @@ class Growth:
         return np.log(2) / self.rate if grows else np.nan
 
     @property
+    def is_rough(self) -> bool:
+        """Whether chance could move the doubling time by half, going by the cells gained."""
+        seen = self.counts[self.counts > 0]
+        gain = int(seen[-1:].sum() - seen[:1].sum())
+        events = max(gain, 2 * len(self.mothers) - gain, 1)  # births and losses
+        return gain**2 < 16 * events or gain < 0
+
+    @property
     def cell_frames(self) -> int:
         """Chances to see a cell divide. The last frame gives none."""
         return int(self.counts[:-1].sum())

@@ -58,3 +58,7 @@ def shown(value: float, unit: str = "", *, sign: bool = False, zeros: bool = Fal
         if zeros and value:
             text = f"{value:.{2 - int(np.floor(np.log10(abs(value))))}f}"
     return f"{'+' if sign and value > 0 else ''}{text.replace('-', '−')} {unit}".strip()
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from distributed import Client, Future, KilledWorker
 
+from napari_lineage.analysis.units import counted
 from napari_lineage.batch.recipe import Recipe
 from napari_lineage.batch.task import Order, Traced, trace_movie
 from napari_lineage.errors import LineageError
@@ -37,7 +38,7 @@ def dispatch(
         # Unlike scattered data, a task's result is made again if its worker dies.
         warnings.filterwarnings("ignore", "Sending large graph")
         parcels = [(setting, path.name, path.read_bytes()) for setting, path in files.items()]
-        sent = client.submit(list, parcels, pure=False) if parcels else []
+        sent: object = client.submit(list, parcels, pure=False) if parcels else []
 
     def submit(*movies: Path) -> None:
         futures = client.map(
@@ -57,9 +58,7 @@ def dispatch(
                 submit(suspects.pop())
             started = done or shares
             monitor.step(
-                f"Tracing {len(movies)} movie{'s' * (len(movies) > 1)}"
-                if started
-                else "Waiting for a worker",
+                f"Tracing {counted(len(movies), 'movie')}" if started else "Waiting for a worker",
                 done + sum(shares.get(str(future.key), 0) for future in running),
                 len(movies),
             )

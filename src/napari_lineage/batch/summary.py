@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from napari_lineage.analysis.report import Entry, write_report
+from napari_lineage.analysis.units import counted
 from napari_lineage.errors import LineageError
 from napari_lineage.formats.spreadsheet import write_table
 from napari_lineage.monitor import Monitor
@@ -50,7 +51,7 @@ class Outcome:
         if np.isnan(errors):
             return self.status
         proofread = f"{self.status}, " * (self.status == Status.PROOFREAD)
-        return f"{proofread}{errors:,.0f} error{'s' * (round(errors) != 1)} expected"
+        return f"{proofread}{counted(round(errors), 'error')} expected"
 
 
 def conclusion(outcomes: Sequence[Outcome], folder: Path) -> str:

@@ -77,7 +77,8 @@ def report(
     for path, name, condition in found:
         monitor.step("Measuring", len(entries), len(found))
         subject = Subject.read(path, calibration, monitor, assess=True)
-        condition = rules.of(name, path, subject.movie and subject.movie.path, default=condition)
+        movie = subject.movie.path if subject.movie else None
+        condition = rules.of(name, path, movie, default=condition)
         statistics = subject.measure(scope, monitor)
         entries.append(Entry.of(statistics, name, condition, subject.provenance))
         check_units([entries[0], entries[-1]])

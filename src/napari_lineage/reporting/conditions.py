@@ -33,7 +33,7 @@ class Conditions:
             given = _read(Path(given))
         given = given or {}
         # Files that differ only in their endings are told apart if their conditions differ.
-        uses = Counter(plain for plain, _ in {(_plain(k), v.casefold()) for k, v in given.items()})
+        uses = Counter(plain for plain, _ in {(_plain(k), _folded(v)) for k, v in given.items()})
         self._rules = {k if uses[_plain(k)] > 1 else _plain(k): (k, v) for k, v in given.items()}
         self._patterns = [key for key in self._rules if set(key) & set("*?[")]
         self._wells: dict[tuple[str, ...], list[str]] = {}
@@ -43,7 +43,7 @@ class Conditions:
         self._unused = dict(self._rules)
         self._unmatched: list[str] = []
         # Control and control are one condition.
-        self._spellings = {name.casefold(): name for _, name in reversed(self._rules.values())}
+        self._spellings = {_folded(name): name for _, name in reversed(self._rules.values())}
 
     def __bool__(self) -> bool:
         return bool(self._rules)
@@ -84,14 +84,14 @@ class Conditions:
 
     def _only_condition(self, movie: str, keys: list[str]) -> str:
         rules = [self._rules[key] for key in keys]
-        if len({name.casefold() for _, name in rules}) > 1:
+        if len({_folded(name) for _, name in rules}) > 1:
             raise LineageError(
                 f"{movie} fits {_some([key for key, _ in rules])}, which have different "
                 "conditions. Give its whole name."
             )
         for key in keys:
             self._unused.pop(key, None)
-        return self._spellings[rules[0][1].casefold()]
+        return self._spellings[_folded(rules[0][1])]
 
 
 def _read(path: Path) -> dict[str, str]:
@@ -107,9 +107,11 @@ def _read(path: Path) -> dict[str, str]:
             "them so, and save the table as CSV (UTF-8)."
         )
     keys, names = map(table.texts, headings)
+    if not len(keys):
+        raise LineageError(f"{path.name} has only its headings. Add a row for each movie.")
     table.refuse(keys == "", "names no movie")
     first: dict[str, str] = {}
-    folded = [name.casefold() for name in names]
+    folded = list(map(_folded, names))
     differs = [
         first.setdefault(_plain(k), name) != name for k, name in zip(keys, folded, strict=True)
     ]
@@ -118,8 +120,12 @@ def _read(path: Path) -> dict[str, str]:
 
 
 def _plain(name: str) -> str:
-    name = unicodedata.normalize("NFC", name)  # macOS may store an accent apart from its letter
-    return bare(name.strip().replace("\\", "/").removeprefix("./").rstrip("/")).casefold()
+    return bare(_folded(name).replace("\\", "/").removeprefix("./").rstrip("/"))
+
+
+def _folded(text: str) -> str:
+    """The same for texts that look the same. macOS, for one, keeps accents apart from letters."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _tails(path: Path) -> list[str]:

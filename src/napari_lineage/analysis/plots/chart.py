@@ -26,6 +26,10 @@ class Marks:
     label: str = field(default="", kw_only=True)
     cells: Callable[[int], np.ndarray] | None = field(default=None, kw_only=True)
 
+    @property
+    def empty(self) -> bool:
+        return not np.isfinite(self.y).any()
+
     def paint(self, ink: str) -> str:
         return ink if self.colour == INK else COLOURS[self.colour % len(COLOURS)]
 
@@ -77,7 +81,7 @@ class Chart:
 
     @property
     def empty(self) -> bool:
-        return not any(np.isfinite(marks.y).any() for marks in self.marks)
+        return all(marks.empty for marks in self.marks)
 
     def pick(self, x: float, y: float, per_x: float, per_y: float) -> tuple[Marks, int] | None:
         """The mark with cells that a click means, on a screen with these pixels for each unit."""
@@ -101,6 +105,10 @@ def strokes(x0: np.ndarray, y0: np.ndarray, x1: np.ndarray, y1: np.ndarray, colo
         np.column_stack([a, b, np.full(len(a), np.nan)]).ravel() for a, b in ((x0, x1), (y0, y1))
     )
     return Line(x, y, colour=colour)
+
+
+def bin_count(values: int) -> int:
+    return int(np.clip(2 * values**0.5, 6, 30))
 
 
 def whole_bins(low: int, high: int, most: int) -> np.ndarray:

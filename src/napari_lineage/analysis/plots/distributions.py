@@ -11,12 +11,13 @@ from napari_lineage.analysis.plots.chart import (
     Chart,
     Line,
     Marks,
+    bin_count,
     bin_of,
     middles,
     strokes,
 )
 
-_BINS, _PERIODS = 30, 10
+_PERIODS = 10
 _ENOUGH = 500_000  # values from which to draw quantiles
 _NONE = "There are no {} to measure."
 
@@ -37,15 +38,17 @@ def histogram(sample: Sample) -> Chart:
     label, y_label = f"{name} ({unit})", things.capitalize()
     if not len(values):
         return Chart(name, label, y_label, (), _NONE.format(things))
-    edges = np.linspace(0, 1.1 * np.quantile(_thinned(values), 0.998) or 1, _BINS + 1)
-    counts = np.bincount(bin_of(values, edges), minlength=_BINS)
+    bins = bin_count(len(values))
+    edges = np.linspace(0, 1.1 * np.quantile(_thinned(values), 0.998) or 1, bins + 1)
+    counts = np.bincount(bin_of(values, edges), minlength=bins)
     x, width = middles(edges), edges[1]
     return Chart(
         name,
         label,
         y_label,
         (Bars(x, counts, 0.9 * width, cells=lambda i: rows[bin_of(values, edges) == i]),),
-        f"{len(values):,} {things}, of {mean} on average. The last bar also holds all beyond it.",
+        f"{len(values):,} {things}, of {mean} on average."
+        + " The last bar also holds all beyond it." * bool(values.max() > edges[-1]),
         profile=(Line(x, 100 * counts / (len(values) * width)), f"{y_label} (% per {unit})"),
     )
 

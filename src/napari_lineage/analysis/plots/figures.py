@@ -38,34 +38,37 @@ def save_figure(chart: Chart, path: Path) -> None:
 
 
 def rendered(chart: Chart, kind: str, *, on_page: bool = False) -> bytes:
-    """A page gives the title itself."""
+    """A page gives the title itself, and the key to many conditions."""
     file = io.BytesIO()
     with _STYLING, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         if kind == "svg":  # whose reader brings the fonts
             warnings.filterwarnings("ignore", "Glyph .* missing")
         tall = chart.y_scale == "none"
         figure = Figure((7.6, 4.6) if tall else (3.8, 2.8), layout="constrained")
-        _draw(chart, figure.add_subplot(title="" if on_page else chart.title))
+        _draw(chart, figure.add_subplot(title="" if on_page else chart.title), 3 if on_page else 8)
         figure.savefig(file, format=kind, dpi=300, metadata={"Date": None} if kind == "svg" else {})
     return file.getvalue()
 
 
-def _draw(chart: Chart, axes: Axes) -> None:
+def _draw(chart: Chart, axes: Axes, longest_legend: int) -> None:
     dots = sum(len(marks.x) for marks in chart.marks if isinstance(marks, Dots))
     artists = [_artist(marks, axes, dots) for marks in chart.marks]
-    named = {m.label: artist for m, artist in zip(chart.marks, artists, strict=True) if m.label}
+    drawn = [pair for pair in zip(chart.marks, artists, strict=True) if not pair[0].empty]
+    named = {marks.label: artist for marks, artist in drawn if marks.label}
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     if chart.empty:
         axes.set(xticks=[], yticks=[])
         axes.text(0.5, 0.5, "Nothing to show", ha="center", transform=axes.transAxes)
         return
-    if 0 < len(named) <= 8:
+    if 0 < len(named) <= longest_legend:
         axes.legend(named.values(), [_cut(name) for name in named], frameon=False, fontsize=8)
     if names := [_cut(name) for name in chart.categories]:
         slant: dict[str, Any] = {"rotation": 40, "ha": "right"}
         crowded = len(names) * max(map(len, names)) > 40
         axes.set_xticks(range(len(names)), names, **(slant if crowded else {}))
         axes.set_xlim(-0.6, len(names) - 0.4)
+    elif not any(np.any(marks.x % 1) for marks in chart.marks):
+        axes.locator_params("x", integer=True, min_n_ticks=1)
     if chart.y_scale == "zero":
         axes.set_ylim(0, max(axes.get_ylim()[1], 1.05 * axes.dataLim.y1, 1e-9))
     elif chart.y_scale == "none":

@@ -19,9 +19,8 @@ def overlaid(groups: Mapping[str, Sequence[Chart]]) -> Chart:
     y_label = profiles[0][1] if profiles else model.y_label
     for colour, (condition, charts) in enumerate(groups.items()):
         aside = 0.6 * ((colour + 0.5) / len(groups) - 0.5) * bool(model.categories)
-        for i, profile in enumerate(chart.profile[0] for chart in charts if chart.profile):
-            label = "" if i else condition
-            marks.append(replace(profile, x=profile.x + aside, colour=colour, label=label))
+        for profile in (chart.profile[0] for chart in charts if chart.profile):
+            marks.append(replace(profile, x=profile.x + aside, colour=colour, label=condition))
     return replace(model, y_label=y_label, marks=tuple(marks), caption="", profile=None)
 
 

@@ -9,12 +9,13 @@ from napari_lineage.analysis.plots.chart import (
     Chart,
     Dots,
     Line,
+    bin_count,
     bin_of,
     middles,
     strokes,
     whole_bins,
 )
-from napari_lineage.analysis.units import shown
+from napari_lineage.analysis.units import counted, shown
 from napari_lineage.lineage.layout import TreeLayout
 
 _MOST_TREES, _MOST_BRANCHES = 16, 250
@@ -31,7 +32,7 @@ def cycle_times(s: Statistics) -> Chart:
             "No cell was seen from its birth to its division.",
         )
     cycles = s.tracks.age[tracks]
-    edges = whole_bins(cycles.min(), cycles.max(), int(np.clip(2 * len(cycles) ** 0.5, 6, 30)))
+    edges = whole_bins(cycles.min(), cycles.max(), bin_count(len(cycles)))
     bins, x = bin_of(cycles, edges), middles(edges) * s.units.frame
     counts, width = np.bincount(bins, minlength=len(x)), (edges[1] - edges[0]) * s.units.frame
     allowance = f"; allowing for that, the median is {s.text('median_cycle')}"
@@ -40,8 +41,8 @@ def cycle_times(s: Statistics) -> Chart:
         label,
         "Cells",
         (Bars(x, counts, 0.9 * width, cells=lambda i: s.cells.rows_of_tracks(tracks[bins == i])),),
-        f"{len(cycles):,} cycles, with a median of {s.text('median_complete_cycle')}. Long ones "
-        f"are more often cut short{'' if np.isnan(s.survival.median) else allowance}.",
+        f"{counted(len(cycles), 'cycle')}, with a median of {s.text('median_complete_cycle')}. "
+        f"Long ones are more often cut short{'' if np.isnan(s.survival.median) else allowance}.",
         profile=(
             Line(x, 100 * counts / (len(cycles) * width)),
             s.units.label("Cells (% per {time})"),
@@ -53,8 +54,8 @@ def survival(s: Statistics) -> Chart:
     tracks, curve, frame = s.tracks, s.survival, s.units.frame
     title, x_label = "Cycle time (Kaplan-Meier)", s.units.label("Age ({times})")
     y_label = "Not yet divided (%)"
-    if not tracks.born.any():
-        return Chart(title, x_label, y_label, (), "No cell was seen to be born.")
+    if not tracks.age[tracks.born].any():
+        return Chart(title, x_label, y_label, (), "No cell was followed from its birth.")
 
     def stairs(ages: np.ndarray, shares: np.ndarray, last: int) -> tuple[np.ndarray, np.ndarray]:
         x = np.concatenate([[0], np.repeat(ages, 2), [last]])
@@ -69,7 +70,7 @@ def survival(s: Statistics) -> Chart:
     ages, ends = np.unique(tracks.age[tracks.complete], return_counts=True)
     plain = stairs(ages, 1 - ends.cumsum() / max(ends.sum(), 1), ages.max(initial=0))
     marks = (
-        Line(*plain, colour=1, label="Complete only"),
+        Line(*plain, colour=1, label="Complete only" * bool(len(ages))),
         *(Line(*stairs(curve.ages, edge, oldest), dashed=True) for edge in curve.band),
         Line(*estimate, label="Kaplan-Meier"),
         Dots(curve.ages * frame, 100 * curve.undivided, cells=dividing_at),
@@ -83,8 +84,8 @@ def survival(s: Statistics) -> Chart:
         else f"The median is {s.text('median_cycle')} ({low} to {high})"
     )
     caption = (
-        f"{median}. {ends.sum():,} cycles are complete and {tracks.born.sum() - ends.sum():,} cut "
-        "short. Dashes give the 95% interval."
+        f"{median}. Cycles: {ends.sum():,} complete, {tracks.born.sum() - ends.sum():,} cut short."
+        + " Dashes give the 95% interval." * bool(len(curve.ages))
     )
     return Chart(title, x_label, y_label, marks, caption, profile=(Line(*estimate), y_label))
 
@@ -132,6 +133,8 @@ def trees(s: Statistics) -> Chart:
         frames, lines = layout.segments(np.flatnonzero(layout.tree == colour + 1))
         time = s.time(frames)
         marks.append(strokes(time[::2], -lines[::2], time[1::2], -lines[1::2], colour))
-    caption = f"The {len(largest)} largest of {np.count_nonzero(branches):,} lineages."
+    caption = (
+        f"The largest {len(largest)} of {counted(int(np.count_nonzero(branches)), 'lineage')}."
+    )
     x_label = s.units.label("Time ({times})")
     return Chart("Lineage trees", x_label, "", tuple(marks), caption, y_scale="none")

@@ -14,6 +14,7 @@ from napari_lineage.analysis.plots.chart import (
     whole_bins,
 )
 from napari_lineage.analysis.tracks import FATE_NAMES, Fate
+from napari_lineage.analysis.units import counted
 
 
 def cell_count(s: Statistics) -> Chart:
@@ -30,6 +31,7 @@ def cell_count(s: Statistics) -> Chart:
         "The count shows no growth, so there is no doubling time."
         if np.isnan(growth.doubling_time)
         else f"The count doubles in {s.text('doubling_time')}."
+        + " The gain is small, so this is only a rough guess." * growth.is_rough
     )
     start = growth.counts[growth.counts > 0][:1]
     return Chart(
@@ -93,8 +95,8 @@ def clone_sizes(s: Statistics) -> Chart:
             bars(clones.whole, 0 * whole, whole, 0, "Whole"),
             bars(~clones.whole, whole, every, 1, "In part"),
         ),
-        f"{len(size):,} clones, of {s.text('mean_clone_size')} on average. A clone is seen in part "
-        "if a member left or was lost."
+        f"{counted(len(size), 'clone')}, of {s.text('mean_clone_size')} on average. A clone is "
+        "seen in part if a member left or was lost."
         if len(size)
         else "The first frame has no cells.",
         profile=(Line(x, 100 * every[::-1].cumsum()[::-1] / max(len(size), 1)), "At least (%)"),

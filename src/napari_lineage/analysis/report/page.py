@@ -16,7 +16,7 @@ from napari_lineage.analysis.plots.groups import overlaid, replicates
 from napari_lineage.analysis.report import wording
 from napari_lineage.analysis.report.entry import Entry
 from napari_lineage.analysis.scope import Scope
-from napari_lineage.analysis.units import shown
+from napari_lineage.analysis.units import counted, shown
 from napari_lineage.errors import LineageError
 from napari_lineage.files import replacing
 from napari_lineage.monitor import Monitor
@@ -79,6 +79,7 @@ def write_report(
         charts=charts,
         methods=wording.methods(entries, scope, bool(treatments)),
         picture=picture,
+        counted=counted,
         shown=shown,
         wording=wording,
     )

@@ -53,7 +53,7 @@ class ChartView(pg.PlotWidget):
         if chart.empty:
             return
         for marks in chart.marks:
-            if np.isfinite(marks.y).any():
+            if not marks.empty:
                 self.addItem(self._item(marks))
         for sample, _ in self._legend.items:  # a click on it would hide the marks
             sample.mouseClickEvent = lambda event: None

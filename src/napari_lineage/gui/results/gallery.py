@@ -51,8 +51,9 @@ class Gallery(QScrollArea):
         charts = list(measured.charts.values()) if measured and self.isVisible() else []
         if i >= len(charts):
             self._timer.stop()
-            for widget in (*self.views[len(charts) :], *self._captions[len(charts) :]):
-                widget.hide()
+            for spare in range(len(charts), len(self.views)):
+                self.views[spare].hide()
+                self._captions[spare].hide()
             return
         if i == len(self.views):
             self._add_view()
