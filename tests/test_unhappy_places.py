@@ -114,6 +114,17 @@ def test_a_project_that_is_deleted_while_open_can_be_saved_again(tmp_path):
     assert read_project(tmp_path / "b.lineage")[1].corrections == 1
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no umask")
+def test_a_project_is_as_open_to_the_lab_as_any_other_file(tmp_path):
+    before = os.umask(0o002)
+    try:
+        exchange.save(random_forest(0), tmp_path / "a.lineage")
+        convert(tmp_path / "a.lineage", tmp_path / "b.lineage")
+    finally:
+        os.umask(before)
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o664}
+
+
 def test_a_project_opens_though_its_movie_is_in_a_forbidden_folder(tmp_path, monkeypatch):
     write_movie(tmp_path / "theirs.tif")
     facts = Facts(MovieReference.of(open_movie(tmp_path / "theirs.tif")))

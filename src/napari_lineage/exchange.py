@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from napari_lineage.errors import LineageError
+from napari_lineage.files import explaining_refusals
 from napari_lineage.formats import kinds
 from napari_lineage.formats.contents import (
     Contents,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+@explaining_refusals()
 def load(
     path: PathLike,
     calibration: Calibration | None = None,
@@ -85,6 +87,7 @@ def load(
     return contents if movie is None else in_part(contents, movie, path.name, trusting=trust_movie)
 
 
+@explaining_refusals()
 def save(
     lineage: Lineage | Tracing | Detections,
     path: PathLike,

@@ -40,6 +40,14 @@ def explained(error: OSError) -> str:
 
 
 @contextmanager
+def explaining_refusals() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LineageError(explained(error)) from error
+
+
+@contextmanager
 def _scratch_folder(path: Path) -> Iterator[Path]:
     """Not tempfile's: on Windows, what is made in those stays private to its owner when moved."""
     folder = path.parent / f".writing-{secrets.token_hex(4)}"

@@ -9,6 +9,7 @@ import pandas as pd
 from geff import GeffMetadata, GeffReader
 from geff.core_io import write_arrays
 from geff_spec import Axis, DisplayHint
+from zarr.storage import MemoryStore
 
 from napari_lineage.errors import LineageError
 from napari_lineage.files import replacing
@@ -130,16 +131,21 @@ def write(contents: Contents, path: Path, monitor: Monitor) -> None:
         display_hints=DisplayHint(display_horizontal="x", display_vertical="y", display_time="t"),
         extra={_OURS: _about_movie(contents)},
     )
+    # In memory first: after a fault, zarr's threads go on writing into a folder that was removed.
+    files: dict[str, Any] = {}
+    write_arrays(
+        MemoryStore(files),
+        np.arange(len(lineage), dtype=np.uint64),
+        {name: _property(values) for name, values in columns.items()},
+        np.column_stack([lineage.parent[children], children]).astype(np.uint64),
+        {},
+        metadata,
+    )
     with replacing(path) as scratch:
-        write_arrays(
-            scratch.absolute(),
-            np.arange(len(lineage), dtype=np.uint64),
-            {name: _property(values) for name, values in columns.items()},
-            np.column_stack([lineage.parent[children], children]).astype(np.uint64),
-            {},
-            metadata,
-        )
-        monitor.check()
+        for done, (name, data) in enumerate(files.items()):
+            monitor.step(f"Writing {path.name}", done, len(files))
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_bytes(data.to_bytes())
 
 
 def _about_movie(contents: Contents) -> dict[str, Any]:

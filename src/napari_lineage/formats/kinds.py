@@ -85,14 +85,18 @@ def geff_in(path: Path) -> Path | None:
     """The folder itself, that of a chosen file of metadata, or the only one inside a Zarr."""
     if path.name in (".zattrs", "zarr.json"):
         path = path.parent
+    if not path.is_dir():
+        return None
     inside = list(path.glob("*/")) if path.suffix.lower() == ".zarr" else []
     found = [f for f in (path, *inside) if (f / "nodes").is_dir() and (f / "edges").is_dir()]
     return found[0] if len(found) == 1 else None
 
 
 def track_list_in(path: Path) -> Path | None:
+    if not path.is_dir():
+        return path if path.name in TRACK_LISTS else None
     lists = [folder / name for folder in (path, path / "TRA") for name in TRACK_LISTS]
-    return path if path.name in TRACK_LISTS else next(filter(Path.is_file, lists), None)
+    return next(filter(Path.is_file, lists), None)
 
 
 def trackmate_tables(path: Path) -> tuple[Path, Path | None]:

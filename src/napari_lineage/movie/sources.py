@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from napari_lineage.errors import LineageError
-from napari_lineage.files import explained
+from napari_lineage.files import explaining_refusals
 from napari_lineage.movie.arrays import from_array
 from napari_lineage.movie.axes import SeveralChannels
 from napari_lineage.movie.folder import open_folder, open_picture
@@ -46,10 +46,7 @@ def open_movie(
         movie = source
     elif isinstance(source, str | os.PathLike):
         path = Path(source)
-        try:
-            movie = replace(_open(path, channel), path=path, options={"channel": channel})
-        except OSError as error:
-            raise LineageError(explained(error)) from error
+        movie = replace(_open(path, channel), path=path, options={"channel": channel})
     else:
         array = source if hasattr(source, "dtype") else np.asarray(source)
         movie = from_array(array, channel=channel)
@@ -78,6 +75,7 @@ def is_zarr(folder: Path) -> bool:
     return any((folder / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
+@explaining_refusals()
 def _open(path: Path, channel: int | None) -> Movie:
     if not path.exists():
         raise LineageError(f"{path} does not exist. Check the name.")

@@ -38,6 +38,16 @@ CREATE TABLE steps (
 );
 INSERT INTO state VALUES (0, '');
 """
+_FAULTS: dict[str | tuple[str, ...], str] = {  # by how the name of SQLite's error begins
+    "SQLITE_READONLY_DBMOVED": "{name} was moved or deleted, so nothing was changed. Save the "
+    "project in another place, and go on there.",
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "{name} or its folder is out of reach or read-only, so "
+    "nothing was changed. Allow access to it, or save the project in another place.",
+    ("SQLITE_FULL", "SQLITE_IOERR"): "{name} could not be read or written ({error}), so nothing "
+    "was changed. Free some space on its disk, or save the project in another place.",
+    "SQLITE_BUSY": "Another program is using {name}, so nothing was changed. Try again.",
+    "": "{name} is damaged or is not a project ({error}). It was left as it is.",
+}
 
 
 class Step(NamedTuple):
@@ -55,6 +65,8 @@ class Store:
         self.path, self._lock = path, threading.RLock()
         if not (new or path.is_file()):
             raise LineageError(f"{path} does not exist. Check the name.")
+        if new:
+            _make_file(path)
         with self._explaining():
             self._db = sqlite3.connect(path, 10, isolation_level=None, check_same_thread=False)
             try:
@@ -94,24 +106,9 @@ class Store:
         except LineageError:
             raise
         except (sqlite3.Error, LookupError, TypeError, ValueError) as error:
-            code, name = getattr(error, "sqlite_errorname", ""), self.path.name
-            if code == "SQLITE_READONLY_DBMOVED":
-                message = (
-                    f"{name} was moved or deleted, so nothing was changed. Save the project in "
-                    "another place, and go on there."
-                )
-            elif code.startswith(
-                ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
-            ):
-                message = (
-                    f"{name} could not be read or written ({error}), so nothing was changed. Free "
-                    "some space on its disk, or save the project in another place."
-                )
-            elif code.startswith("SQLITE_BUSY"):
-                message = f"Another program is using {name}, so nothing was changed. Try again."
-            else:
-                message = f"{name} is damaged or is not a project ({error}). It was left as it is."
-            raise LineageError(message) from error
+            code = getattr(error, "sqlite_errorname", "")
+            message = next(text for start, text in _FAULTS.items() if code.startswith(start))
+            raise LineageError(message.format(name=self.path.name, error=error)) from error
 
     def _one(self, query: str, *values: object) -> Any:
         return self._db.execute(query, values).fetchone()[0]
@@ -214,8 +211,14 @@ class Store:
         return (_checked(*row) for row in rows)
 
     def copy_to(self, path: Path) -> None:
+        _make_file(path)
         with self._lock, self._explaining(), closing(sqlite3.connect(path)) as copy:
             self._db.backup(copy)
+
+
+def _make_file(path: Path) -> None:
+    """SQLite's own would be closed to the user's group, even in a folder that a lab shares."""
+    path.touch()
 
 
 def _checked(crc: int, data: bytes) -> bytes:
