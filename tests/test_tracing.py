@@ -310,3 +310,17 @@ def test_more_detections_than_the_memory_holds_are_refused_at_once(monkeypatch, 
     with pytest.raises(nl.LineageError, match="GB of memory"):
         nl.link(found, monitor=monitor)
     assert "Linking cells" not in monitor.stages
+
+
+def test_the_progress_of_linking_never_goes_back():
+    shares = []
+
+    class Watching(nl.Monitor):
+        def show(self, stage, done, total):
+            assert stage == "Linking cells"
+            shares.append(done / total)
+
+    nl.link(detect(true_lineage()), monitor=Watching())
+    assert len(set(shares)) > 20
+    assert shares == sorted(shares)
+    assert shares[-1] < 1

@@ -36,3 +36,26 @@ class Monitor:
     def note(self, message: str) -> None:
         """Tell the user something that does not stop the work."""
         logging.getLogger("napari_lineage").warning(message)
+
+
+class Portion(Monitor):
+    """For a part of some work, which takes the whole's `stage` from `start` to `end` of 1."""
+
+    def __init__(self, whole: Monitor, stage: str, start: float, end: float) -> None:
+        self._whole, self._stage, self._start, self._end = whole, stage, start, end
+
+    def cancel(self) -> None:
+        self._whole.cancel()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._whole.cancelled
+
+    def check(self) -> None:
+        self._whole.check()
+
+    def show(self, stage: str, done: float, total: float) -> None:
+        self._whole.show(self._stage, self._start + (self._end - self._start) * done / total, 1)
+
+    def note(self, message: str) -> None:
+        self._whole.note(message)

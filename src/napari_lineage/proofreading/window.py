@@ -48,7 +48,7 @@ def cut_window(forest: Forest, solver: LocalSolver, touched: np.ndarray) -> Wind
     local[rows] = own = np.arange(len(rows))
     free, alive = np.isin(rows, inner), forest.alive[rows]
     parents, children = above(rows), below(rows)
-    parent, host = local[parents], local[forest.host[rows]]
+    parent, host = local[parents].astype(int), local[forest.host[rows]]
     host = np.where(alive, own, np.where(alive[host], host, -1))
     solution = Solution(host, parent, *np.zeros((2, len(rows)), bool))
 

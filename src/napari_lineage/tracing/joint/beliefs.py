@@ -5,7 +5,7 @@ link's probability follows from the two messages, so it takes in all that compet
 """
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,9 @@ def solve(problem: Problem, monitor: Monitor) -> tuple[Solution, Beliefs]:
 
     forward, back = blocks, [block[::-1].copy() for block in blocks]
     # Blocks that are not neighbours share no message, so every other one can be swept at once.
-    for apart in (forward[::2], forward[1::2], back[1::2], back[::2]) * _SWEEPS:
+    passes = (forward[::2], forward[1::2], back[1::2], back[::2]) * _SWEEPS
+    for done, apart in enumerate(passes):
+        monitor.step("Solving", done, len(passes))
         in_parallel(lambda block: _sweep(problem, own_scratch(), block), apart, monitor)
     cell, start, end, division = np.empty((4, count), np.float32)
     beliefs = Beliefs(cell, start, end, division, np.empty(problem.targets.shape, np.float32))
@@ -178,7 +180,7 @@ def _send(messages: np.ndarray, index: int, value: float) -> bool:
 
 
 @borrowing
-def _update(p: Problem, m: Messages, node: int) -> None:
+def _update(p: Problem, m: Messages, node: Any) -> None:
     """A trail shares its link with a move, so neither may hear the other's echo."""
     way_in, way_out, _, as_cell, fresh = _gather(p, m, node)
     slots, trailed, trailing = len(m.through), m.trail_forward[node], 1 + m.trail_backward[node]
@@ -257,7 +259,10 @@ def _decide(
     host: np.ndarray,
     parent: np.ndarray,
 ) -> None:
-    """Fix each node's likeliest future, given all that is fixed already."""
+    """Fix each node's likeliest future, given all that is fixed already.
+
+    Targets are cast to the nodes' type, or `_update` would be compiled twice.
+    """
     slots = p.targets.shape[1]
     for node in nodes:
         targets, base = p.targets[node], node * slots
@@ -269,7 +274,7 @@ def _decide(
             in_play = link[node, slot] > _SLIGHT * likely or likely < _SLIGHT
             if target >= 0 and in_play and m.awake[target] and parent[target] < 0:
                 m.awake[target] = False
-                _update(p, m, target)
+                _update(p, m, np.int64(target))
         for slot, target in enumerate(targets):
             if target >= 0 and parent[target] >= 0:
                 m.backward[base + slot] = 0
@@ -293,7 +298,7 @@ def _decide(
                 parent[target] = node
         for slot, target in enumerate(targets):
             if target >= 0 and parent[target] == node and link[node, slot] < 1 - _SLIGHT:
-                _update(p, m, target)
+                _update(p, m, np.int64(target))
 
 
 @borrowing

@@ -14,7 +14,8 @@ def constrain(problem: Problem, pins: Pins, free: np.ndarray | None = None) -> N
     parent, child = pins.required_links.T
     required_parent = np.full(count, -1)
     required_parent[child] = parent
-    _require_children(problem, np.unique(parent), children_of(required_parent))
+    if len(parent):  # a first tracing need not wait for this to be compiled
+        _require_children(problem, np.unique(parent), children_of(required_parent))
 
     targets = problem.targets
     closed = np.zeros(count, bool)

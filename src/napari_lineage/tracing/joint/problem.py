@@ -62,7 +62,7 @@ def build_problem(
         weights[part] = going_on * np.maximum(1 - end[part, None], 0.05).astype(np.float32)
         _drop_negligible(targets[part], links.options, weights[part], start, end[part])
 
-    in_parallel(weigh, range(0, len(nodes), _ROWS_AT_ONCE), monitor)
+    in_parallel(weigh, range(0, len(nodes), _ROWS_AT_ONCE), monitor, stage="Weighing")
     stray = costs.clutter.stray_odds(nodes) * density
     close = _close_pairs(nodes, costs)
     false = stray + np.bincount(close.nodes.ravel(), close.duplicate.ravel(), len(nodes))

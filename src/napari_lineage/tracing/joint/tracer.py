@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from napari_lineage.lineage import Detections
-from napari_lineage.monitor import Monitor
+from napari_lineage.monitor import Monitor, Portion
 from napari_lineage.settings import TracingSettings
 from napari_lineage.tracing.joint import storage
 from napari_lineage.tracing.joint.beliefs import solve
@@ -23,6 +23,7 @@ from napari_lineage.tracing.joint.stage import measure_stage
 from napari_lineage.tracing.pins import Pins
 from napari_lineage.tracing.result import Tracing
 
+_STAGE, _LEFT_AFTER_A_ROUND = "Linking cells", 0.55
 _GAP = 8
 _MOST_ROUNDS = 8
 _SETTLED = 0.003  # share of the links that change in a round
@@ -43,7 +44,7 @@ class JointTracer:
     ) -> None:
         """`costs`, from an earlier `Tracing`, take the place of the first guess."""
         settings, monitor = settings or TracingSettings(), monitor or Monitor()
-        monitor.step("Linking cells", 0, 1)
+        monitor.step(_STAGE, 0, 1)
         self.detections, self.pins = detections, pins or Pins()
         self.pins.check(detections.t)
         # Sorting by place too makes the result independent of the order of the rows.
@@ -69,16 +70,18 @@ class JointTracer:
         nodes, pins = self._nodes, self.pins.renumbered(self._node)
         self._costs, self._solution, changes = prior, Solution.empty(len(nodes)), [np.inf]
         for done in range(1 if settings.solver == "greedy" else _MOST_ROUNDS):
-            monitor.step("Linking cells", done, max(done + 1, 5))
+            # How many rounds it takes is not known, so each has a share of what is left.
+            start, middle, end = 1 - _LEFT_AFTER_A_ROUND ** (done + np.array([0, 0.5, 1]))
+            weighing = Portion(monitor, _STAGE, start, middle)
             history, before = History.of(nodes, self._solution), self._solution.parent
             if done:
                 self._costs = prior.refitted(nodes, history, self._solution)
             problem = beliefs = None  # two graphs at once would double the memory
             problem = build_problem(
-                nodes, history, self._costs, gap=self._gap, reach=self._reach, monitor=monitor
+                nodes, history, self._costs, gap=self._gap, reach=self._reach, monitor=weighing
             )
             constrain(problem, pins)
-            self._solution, beliefs = solve(problem, monitor)
+            self._solution, beliefs = solve(problem, Portion(monitor, _STAGE, middle, end))
             self._confidence = assess(problem, beliefs, self._solution)
             self._solution.sure[:] = (self._solution.parent >= 0) & (self._confidence.link > 0.5)
             changes.append(float(np.mean(before != self._solution.parent)))
