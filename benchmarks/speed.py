@@ -3,14 +3,13 @@
 import multiprocessing
 import runpy
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import tifffile
 from common import peak_gigabytes, row, run, tiled, timed
+from inputs import PAPER
 
 import napari_lineage as nl
 from napari_lineage import pipeline
@@ -19,16 +18,10 @@ from napari_lineage.formats.points_csv import read_detections
 from napari_lineage.lineage import edits
 from napari_lineage.lineage.draft import drafted
 from napari_lineage.movie import Movie
-from napari_lineage.optics.simulator import Behaviour, Scene, simulate
+from napari_lineage.optics.simulator import Scene, simulate
 from napari_lineage.proofreading.planting import plant
 from napari_lineage.proofreading.repair import ready_repairer
 from napari_lineage.tracing import mltp
-
-
-def _culture(frames):
-    """The paper's frame size, with about 3,000 cells."""
-    behaviour = Behaviour(coverage=0.3, speed=0.2, cycle=1500, deaths_per_day=0.6)
-    return simulate(Scene(frames, (847, 1007), behaviour=behaviour), seed=11)
 
 
 def _c2c12(options):
@@ -55,7 +48,7 @@ def exact(options):
 
 def detectors(options):
     """From frames to peaks, once the movie is focused."""
-    frames = _culture(12).frames
+    frames = simulate(replace(PAPER, frames=12), seed=11).frames
     row("model", "seconds a frame", "seconds to focus")
     for model in options.models:
         nl.detect(frames[:1], nl.DetectionSettings(model))
@@ -71,18 +64,17 @@ def _laptrack(peer, found):
 
 
 def whole_movie(options):
-    """The paper's largest size, from a file to a file. With a peer, also the paper's way."""
-    frames, truth = _culture(279)
+    """From a file to a file, on a folder that inputs.py made. With a peer, also the paper's way."""
+    path = options.data / "movie.tif"
     with tempfile.TemporaryDirectory() as folder:
-        tifffile.imwrite(path := Path(folder, "movie.tif"), frames)
-        del frames
         lineage, seconds = timed(lambda: nl.trace(path).lineage)
-        seconds += timed(nl.save, lineage, path.with_suffix(".csv"))[1]
-        row("cells", "seconds", "GB", "TRA")
-        row(len(lineage), seconds, peak_gigabytes(), nl.score(lineage, truth).tra)
-        if not options.peer:
-            return
-        found, detecting = timed(nl.detect, path, nl.DetectionSettings("resnet-23"))
+        seconds += timed(nl.save, lineage, Path(folder, "movie.csv"))[1]
+    gigabytes = peak_gigabytes()
+    row("cells", "seconds", "GB", "TRA")
+    row(len(lineage), seconds, gigabytes, nl.score(lineage, options.data / "truth.csv").tra)
+    if not options.peer:
+        return
+    found, detecting = timed(nl.detect, path, nl.DetectionSettings("resnet-23"))
     # It takes very long, so it is stopped once the comparison is settled.
     peer = multiprocessing.get_context("spawn").Process(
         target=_laptrack, args=(options.peer, found)
@@ -115,12 +107,10 @@ def beside_laptrack(options):
 def growth(options):
     found = _c2c12(options)
     there_and_back = nl.Detections.joined([found, replace(found, t=199 - found.t)])
-    row("detections", "frames", "processor seconds", "GB")
+    row("detections", "frames", "seconds", "GB")
     for base, side in ((found, 4), (there_and_back, 4), (there_and_back, 10)):
         many = tiled(base, side)
-        began = time.process_time()
-        nl.link(many)
-        row(len(many), many.frames, time.process_time() - began, peak_gigabytes())
+        row(len(many), many.frames, timed(nl.link, many)[1], peak_gigabytes())
 
 
 def repair(options):
