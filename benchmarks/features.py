@@ -2,17 +2,16 @@
 
 import argparse
 import os
-import pkgutil
 import shutil
 import tempfile
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-import timing
 from common import row
 from timing.stopwatch import Stopwatch
 
+AREAS = "tracing", "proofreading", "training", "outlines", "results", "exchange"
 WAYS = "python", "command", "window"
 
 
@@ -26,10 +25,9 @@ class Inputs(NamedTuple):
 
 
 def main():
-    areas = [m.name for m in pkgutil.iter_modules(timing.__path__) if m.name != "stopwatch"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("input", type=Path, help="such as FOLDER/paper")
-    parser.add_argument("area", choices=areas)
+    parser.add_argument("area", choices=AREAS)
     parser.add_argument("way", choices=WAYS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.input, ignore_cleanup_errors=True) as name:
