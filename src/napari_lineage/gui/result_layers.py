@@ -85,7 +85,8 @@ class ResultLayers:
             finally:
                 wanted, self._put_off = self._put_off, None
                 self._draw(*wanted)
-        # Left alone, layouts come after the canvas is painted, and the window is composed twice.
+        # Left alone, these come after the canvas is painted, and the window is composed twice.
+        self.viewer.update_status_from_cursor()
         for _ in range(_LAYOUT_DEPTH):
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 

@@ -79,7 +79,7 @@ class Tools:
         return next(iter(self.forest.nearest(rows, yx, reach * self.view.results.marker_size)), -1)
 
     def click(self, yx: np.ndarray, *, extend: bool) -> None:
-        if self.mode == "mark" and (row := self.cell_at(yx, reach=0.7)) >= 0:
+        if self.mode == "mark" and (row := self.cell_at(yx, reach=0.5)) >= 0:
             self.edit("Delete a cell", partial(edits.delete, row=row))
         elif self.mode in ("add", "mark"):
             self._select(self.edit("Add a cell", partial(edits.add, t=self.view.frame, yx=yx)))
