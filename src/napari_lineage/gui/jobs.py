@@ -14,7 +14,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from qtpy.QtCore import QObject, Signal
+from qtpy.QtCore import QObject, QTimer, Signal
 
 from napari_lineage.errors import Cancelled, LineageError
 from napari_lineage.files import explained
@@ -131,7 +131,7 @@ class Reporter(Monitor):
     def wait_for_window(self) -> None:
         """Leave it the processor until it has shown what was delivered so far."""
         shown = threading.Event()
-        self.deliver(shown.set)
+        self.deliver(QTimer.singleShot, 0, shown.set)  # timers come after painting
         while not shown.wait(0.02):
             self.check()
 

@@ -72,7 +72,7 @@ class ProofreadTab(QWidget):
             self,
             session,
             lambda view: [
-                (view.tools.said, self._say),
+                (view.tools.said, self.message.setText),
                 (view.tools.mode_changed, self._refresh),
                 (view.study.lineage_changed, self._refresh),
                 (view.study.review_changed, self._refresh),
@@ -137,11 +137,6 @@ class ProofreadTab(QWidget):
                 view.results.ensure_lineage_layers()
             view.take_keys()
         self._refresh()
-
-    def _say(self, message: str) -> None:
-        self.message.setText(message)
-        if not self.isVisible():
-            self.session.viewer.status = message
 
     def _use(self, gesture: Callable[[Any], None]) -> None:
         if view := self.session.current:
