@@ -1,19 +1,14 @@
 """Lineages as other programs write them."""
 
-from functools import reduce
-
 import numpy as np
 import pytest
 from forests import counts
 from geff import GeffMetadata
 from geff.core_io import write_arrays
-from hypothesis import given
-from hypothesis import strategies as st
 
 from napari_lineage import LineageError, exchange, open_movie
 from napari_lineage.formats.headings import ColumnMap, UnclearColumns
 from napari_lineage.formats.trackmate import parsing
-from napari_lineage.formats.trackmate.skimming import skim
 from napari_lineage.settings import Calibration
 
 SPOTS = """LABEL,ID,TRACK_ID,QUALITY,POSITION_X,POSITION_Y,POSITION_Z,POSITION_T,FRAME,VISIBILITY
@@ -182,43 +177,11 @@ def test_trackmates_filters_units_and_names(load):
     assert "3 spots" in found.remarks[0]
 
 
-@pytest.mark.parametrize("block", [37, 150, 1000])
-@pytest.mark.parametrize(
-    "changes",
-    [
-        {},
-        {'X="2.0"': 'X="0.20E1"', 'Y="2.0"': 'Y="20.000000000000001E-1"', '"4.0"': '"NaN"'},
-        {'ID="2" F': "ID='2'\n F", 'FRAME="0"': 'FRAME = "&#48;"', 'X="1.0"': 'X="-1e0"'},
-        {'AREA="4.0" />': 'name="a > b" AREA="4.0">1.0 2.0</Spot>'},
-        {"<AllTracks>": '<!-- <Spot ID="9" FRAME="0" /> --><AllTracks>'},
-        {"\n": "", '<TrackID TRACK_ID="7" />': '<TrackID TRACK_ID="8" />'},
-        {'X="2.0"': 'X="2.0.0"'},
-        {'TARGET_ID="1"': 'TARGET_ID="9"'},
-        {'VISIBILITY="0" />': 'VISIBILITY="0" '},
-    ],
-)
-def test_a_skimmed_file_is_read_like_a_parsed_one(load, monkeypatch, block, changes):
-    def outcome():
-        try:
-            cells = load(
-                reduce(lambda text, pair: text.replace(*pair), changes.items(), MODEL), "a.xml"
-            ).lineage
-        except LineageError as error:
-            return str(error)
-        return repr((cells.t, cells.yx, cells.parent, cells.columns))
-
-    parsed = outcome()
-    monkeypatch.setattr(parsing, "_SKIMMED_FROM", 0)
+@pytest.mark.parametrize("block", [37, 1000])
+def test_xml_gives_the_same_in_blocks_of_any_size(load, monkeypatch, block):
     monkeypatch.setattr(parsing, "_BYTES_AT_ONCE", block)
-    assert outcome() == parsed
-
-
-@given(st.floats(-1e30, 1e30).filter(lambda value: not 0 < abs(value) < 1e-30))
-def test_skimming_takes_javas_numbers(value):
-    text = repr(value).upper().replace("+", "") if abs(value) >= 1e-3 else f"{value:.16E}"
-    block = bytearray(f'<a>\n<Spot Y="1" X="{text.replace("+", "")}" />', "ascii")
-    assert skim(block, "Spot", ["X"]).tolist() == [[pytest.approx(value, rel=1e-15, abs=0), 1, 4]]
-    assert block.strip() == b"<a>"
+    cells = load(MODEL.replace('X="2.0"', 'X=" 0.2E1"'), "a.xml").lineage
+    assert (cells.yx.tolist(), cells.parent.tolist()) == ([[8, 2], [8, 4]], [-1, 0])
 
 
 def test_trackmates_tracks_only_file(load):

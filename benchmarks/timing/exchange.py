@@ -31,6 +31,8 @@ def python(clock, inputs):
     lineage = nl.load(inputs.project).lineage
     clock.python("Save a project", nl.save, lineage, inputs.folder / "copy.lineage", movie=movie)
     for name, suffix in _FORMATS.items():
+        if suffix == ".xml" and _is_huge(inputs):
+            continue  # it takes minutes
         path = inputs.folder / f"out{suffix}"
         clock.python(f"Export {name}", nl.save, lineage, path, movie=movie)
         clock.python(f"Import {name}", nl.load, path, movie=movie)
@@ -44,14 +46,11 @@ def python(clock, inputs):
 
 
 def command(clock, inputs):
-    for name, suffix in {"GEFF": ".geff"}.items() if _is_huge(inputs) else _FORMATS.items():
-        path = inputs.folder / f"out{suffix}"
-        clock.command(f"Export {name}", "convert", inputs.project, "-o", path)
-        if not _is_huge(inputs):
-            imported = inputs.folder / f"from {name}.lineage"
-            clock.command(
-                f"Import {name}", "convert", path, "-o", imported, "--movie", inputs.movie
-            )
+    table, imported = inputs.folder / "out.csv", inputs.folder / "imported.lineage"
+    clock.command("Export GEFF", "convert", inputs.project, "-o", inputs.folder / "out.geff")
+    if not _is_huge(inputs):
+        clock.command("Export CSV", "convert", inputs.project, "-o", table)
+        clock.command("Import CSV", "convert", table, "-o", imported, "--movie", inputs.movie)
 
 
 def window(clock, inputs):
@@ -84,4 +83,4 @@ def window(clock, inputs):
         panel = dock.findChild(ExchangePanel)
         for name, suffix in (_FORMATS | {"a project": ".lineage"}).items():
             timed(f"Export {name}", panel.export, inputs.folder / f"out{suffix}")
-        timed("Import TrackMate XML", panel.importer.open, inputs.folder / "out.xml")
+        timed("Import GEFF", panel.importer.open, inputs.folder / "out.geff")

@@ -1,13 +1,11 @@
 """One pass through a TrackMate file, which keeps only the attributes that we use."""
 
-import re
-from itertools import repeat
 from pathlib import Path
-from typing import Any
 from xml.parsers import expat
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from napari_lineage.errors import LineageError
 from napari_lineage.formats.contents import check_bytes, check_count
@@ -24,35 +22,32 @@ _DETECTION = {axis: axis for axis in "txyz"}
 _KEPT: tuple[str, ...] = ("Model", "ImageData", "Track", "FilteredTracks", "TrackID", TEXT_ELEMENT)
 _KEPT += ("Tracks", "particle")
 _MOST_GIGABYTES, _BYTES_AT_ONCE = 20, 1 << 21
-_SKIMMED_FROM = 10 << 20  # bytes; a smaller file is parsed before the compiler has loaded
-_UNLIKE_ELEMENTS = re.compile(rb"<[!?]")  # a comment may hold what looks like a spot
 
 
 class Rows:
-    """The numbers in one kind of element, with its line and its offset in the file."""
+    """The numbers in one kind of element, with its line and the track that it lies in."""
 
     def __init__(self, roles: dict[str, str]) -> None:
-        self.keys, self._roles = tuple(roles), [*roles.values(), "line", "offset"]
-        self.waiting: list[Any] = []  # row after row, as text
+        self.keys, self._roles = tuple(roles), [*roles.values(), "track", "line"]
+        self.texts: list[str | None] = []  # row after row, like the next
+        self.places: list[int] = []
         self._blocks: list[np.ndarray] = []
 
     def __len__(self) -> int:
         return sum(map(len, self._blocks))
 
-    def convert(self, skimmed: np.ndarray | None = None) -> None:
+    def convert(self) -> None:
         """After each block, since text takes ten times the memory of numbers."""
+        texts = pa.array(self.texts, pa.string())
         try:
-            rows = np.fromiter(map(float, self.waiting), float, len(self.waiting))
-        except ValueError:
-            rows = pd.to_numeric(self.waiting, errors="coerce").astype(float)
-        rows = rows.reshape(-1, len(self._roles))
-        if skimmed is not None:
-            rows = np.vstack([rows, skimmed])
-        self._blocks.append(rows[np.argsort(rows[:, -1], kind="stable")])
-        self.waiting.clear()
+            numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:  # the fault is reported later, with its line
+            numbers = pd.to_numeric(self.texts, errors="coerce")
+        places = np.reshape(self.places, (-1, 2))
+        self._blocks.append(np.hstack([numbers.reshape(-1, len(self.keys)), places], dtype=float))
+        self.texts, self.places = [], []
 
-    def take_table(self, track_offsets: list[int]) -> pd.DataFrame:
-        """With the number of the track that each element follows."""
+    def take_table(self) -> pd.DataFrame:
         columns, start = np.empty((len(self._roles), len(self))), 0
         self._blocks.reverse()
         while self._blocks:  # freed one by one, so that the numbers are never held twice
@@ -60,9 +55,8 @@ class Rows:
             columns[:, start : start + len(rows)] = rows.T
             start += len(rows)
         named = dict(zip(self._roles, columns, strict=True))
-        track = np.searchsorted(track_offsets, named.pop("offset")) - 1
         lines = named.pop("line").astype(int)
-        return pd.DataFrame({**named, "track": track}, lines, copy=False)
+        return pd.DataFrame(named, lines, copy=False)
 
 
 class Document:
@@ -71,7 +65,6 @@ class Document:
     def __init__(self, path: Path, monitor: Monitor) -> None:
         self.name = path.name
         self._rows = {"Spot": Rows(_SPOT), "Edge": Rows(_EDGE), "detection": Rows(_DETECTION)}
-        self._track_offsets: list[int] = []
         self.elements: dict[str, list[dict[str, str]]] = {name: [] for name in _KEPT}
         try:
             check_bytes(path, _MOST_GIGABYTES)
@@ -90,51 +83,33 @@ class Document:
 
     def take_table(self, element: str) -> pd.DataFrame:
         """Of Spot, Edge or detection, and only once."""
-        return self._rows[element].take_table(self._track_offsets)
+        return self._rows[element].take_table()
 
     def _parse(self, path: Path, monitor: Monitor) -> None:
-        parser, absent = expat.ParserCreate(), repeat(np.nan)
-
-        def here() -> int:
-            """On Windows the parser counts bytes in 32 bits."""
-            return offset + (parser.CurrentByteIndex - offset + 2**31) % 2**32 - 2**31
+        parser, track, kinds = expat.ParserCreate(), -1, self._rows
 
         def start(name: str, attributes: dict[str, str]) -> None:
-            if (rows := self._rows.get(name)) is not None:
-                if attributes:  # or else they were skimmed
-                    rows.waiting += map(attributes.get, rows.keys, absent)
-                    rows.waiting += parser.CurrentLineNumber, here()
+            nonlocal track
+            if (rows := kinds.get(name)) is not None:
+                rows.texts += map(attributes.get, rows.keys)
+                rows.places += track, parser.CurrentLineNumber
             elif name in self.elements:
                 self.elements[name].append(attributes)
-                if name in ("Track", "particle"):
-                    self._track_offsets.append(here())
+                track += name in ("Track", "particle")
 
         parser.StartElementHandler = start
         parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse_definitions
         size = path.stat().st_size
-        skimming, line, offset = size > _SKIMMED_FROM, 1, 0
         with path.open("rb") as file:
-            while block := bytearray(file.read(_BYTES_AT_ONCE)):
-                monitor.step(f"Reading {path.name}", offset, size)
-                block += file.read(block.endswith(b"<"))
-                skimming = skimming and not _UNLIKE_ELEMENTS.search(block, 0 if offset else 4)
-                skimmed = self._skim(block, line, offset) if skimming else {}
+            while block := file.read(_BYTES_AT_ONCE):
+                monitor.step(f"Reading {path.name}", file.tell(), size)
                 parser.Parse(block)
-                line, offset = line + block.count(b"\n"), offset + len(block)
-                for name, rows in self._rows.items():
-                    rows.convert(skimmed.get(name))
-                    check_count(path.name, max(len(rows), len(self._track_offsets)))
+                for rows in kinds.values():
+                    rows.convert()
+                    check_count(path.name, max(len(rows), track))
         parser.Parse(b"", True)
-        for rows in self._rows.values():
+        for rows in kinds.values():
             rows.convert()
-
-    def _skim(self, block: bytearray, line: int, offset: int) -> dict[str, np.ndarray]:
-        from napari_lineage.formats.trackmate.skimming import skim
-
-        skimmed = {name: skim(block, name, rows.keys) for name, rows in self._rows.items()}
-        for rows in skimmed.values():
-            rows[:, -2:] += line, offset
-        return skimmed
 
     def _refuse_definitions(self, *_: object) -> None:
         raise LineageError(

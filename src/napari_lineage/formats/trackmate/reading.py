@@ -78,7 +78,7 @@ def _add_marks(document: Document, spots: pd.DataFrame, edges: pd.DataFrame) -> 
     if not hidden.any() and not any(names):
         return
     members = np.concatenate([edges[role] for role in EDGE_ROLES])
-    track_of = pd.Series(np.tile(edges["track"], 2), members)
+    track_of = pd.Series(np.tile(edges["track"].astype(int), 2), members)
     track = spots["id"].map(track_of[~track_of.index.duplicated()]).fillna(-1).to_numpy(int)
     spots["visibility"] = np.where(hidden[track], 0, spots["visibility"])
     if any(names):

@@ -9,7 +9,6 @@ import numpy as np
 
 from napari_lineage.files import replacing
 from napari_lineage.formats.contents import Contents
-from napari_lineage.formats.lines import LINES_AT_ONCE, lines, numbers
 from napari_lineage.formats.marks import TEXTS
 from napari_lineage.formats.trackmate.parsing import FEATURES, TEXT_ELEMENT
 from napari_lineage.lineage import Lineage
@@ -18,22 +17,22 @@ from napari_lineage.monitor import Monitor
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DIMENSIONS = {f"POSITION_{axis}": "POSITION" for axis in "XYZ"}
 _DIMENSIONS |= {"POSITION_T": "TIME", "RADIUS": "LENGTH", "AREA": "AREA", "QUALITY": "QUALITY"}
+_ROWS_AT_ONCE = 10_000
 
 
 def write(contents: Contents, path: Path, monitor: Monitor) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        for part in _document(contents, monitor, f"Writing {path.name}"):
-            file.write(part.encode() if isinstance(part, str) else part)
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(_document(contents, monitor, f"Writing {path.name}"))
 
 
-def _document(contents: Contents, monitor: Monitor, stage: str) -> Iterator[str | bytes]:
+def _document(contents: Contents, monitor: Monitor, stage: str) -> Iterator[str]:
     lineage, calibration = contents.lineage, contents.calibration
     space = "micrometer" if calibration.pixel_size else "pixel"
     time = "minute" if calibration.interval else "frame"
     features = _features(contents, np.empty(0, int))
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<TrackMate version="7.11.1">\n<Log />\n'
     yield f'<Model spatialunits="{space}" timeunits="{time}">\n<FeatureDeclarations>\n'
-    yield _declared("Spot", {name: v.dtype.kind != "f" for name, (v, _) in features.items()})
+    yield _declared("Spot", {name: v.dtype.kind != "f" for name, v in features.items()})
     yield _declared("Edge", {"SPOT_SOURCE_ID": True, "SPOT_TARGET_ID": True, "LINK_COST": False})
     yield _declared("Track", {"TRACK_ID": True, "TRACK_INDEX": True})
     yield f'</FeatureDeclarations>\n<AllSpots nspots="{len(lineage)}">\n'
@@ -51,26 +50,28 @@ def _document(contents: Contents, monitor: Monitor, stage: str) -> Iterator[str 
     yield "</TrackMate>\n"
 
 
-def _features(contents: Contents, rows: np.ndarray) -> dict[str, tuple[np.ndarray, int]]:
-    """Each with its number of decimals."""
+def _features(contents: Contents, rows: np.ndarray) -> dict[str, np.ndarray]:
     lineage, calibration = contents.lineage, contents.calibration
     size, ones = calibration.pixel_size or 1, np.ones(len(rows))
     decimals = 4 - min(int(np.floor(np.log10(size))), 0)
-    t, (y, x) = lineage.t[rows], lineage.yx[rows].T * float(size)
+    t, (y, x) = lineage.t[rows], lineage.yx[rows].T.astype(float) * size
     columns = {name: lineage.columns[name][rows] for name in FEATURES if name in lineage.columns}
     features = {
-        "FRAME": (t, 0),
-        "POSITION_X": (x, decimals),
-        "POSITION_Y": (y, decimals),
-        "POSITION_Z": (0 * ones, 1),
-        "POSITION_T": (ones * t * (calibration.interval or 1), 8),
-        "RADIUS": (contents.radii(rows) * size, decimals),
-        "QUALITY": (np.nan_to_num(columns.get("confidence", ones), nan=1), 4),
-        "VISIBILITY": (ones.astype(int), 0),
+        "FRAME": t,
+        "POSITION_X": x.round(decimals),
+        "POSITION_Y": y.round(decimals),
+        "POSITION_Z": 0 * ones,
+        "POSITION_T": (ones * t * (calibration.interval or 1)).round(8),
+        "RADIUS": (ones * contents.radii(rows) * size).round(decimals),
+        "QUALITY": np.nan_to_num(ones * columns.get("confidence", 1), nan=1).round(4),
+        "VISIBILITY": ones.astype(int),
     }
     if "area" in columns:
-        features["AREA"] = columns.pop("area").astype(float) * size**2, 2 * decimals - 4
-    return features | {name.upper(): (values, 4) for name, values in columns.items()}
+        features["AREA"] = (ones * columns.pop("area") * size**2).round(2 * decimals - 4)
+    for name, values in columns.items():
+        is_whole = values.dtype.kind != "f"
+        features[name.upper()] = values.astype(int) if is_whole else (ones * values).round(4)
+    return features
 
 
 def _declared(kind: str, is_whole: dict[str, bool]) -> str:
@@ -83,46 +84,47 @@ def _declared(kind: str, is_whole: dict[str, bool]) -> str:
     return f"<{kind}Features>\n{''.join(lines)}</{kind}Features>\n"
 
 
-def _spots(contents: Contents) -> Iterator[tuple[int, str | bytes]]:
+def _spots(contents: Contents) -> Iterator[tuple[int, str]]:
     """With how many are done."""
     t = contents.lineage.t
     order = np.argsort(t, kind="stable")
     for start, rows, firsts in _in_blocks(order, t):
-        opening = {
-            at: "</SpotsInFrame>\n" * bool(start + at) + f'<SpotsInFrame frame="{t[rows[at]]}">\n'
-            for at in firsts
-        }
-        parts: list[str | np.ndarray] = ['<Spot ID="', ids := numbers(rows), '" name="ID', ids]
-        for name, (values, decimals) in _features(contents, rows).items():
-            parts += f'" {name}="', numbers(values, decimals, nan="NaN")  # as Java spells it
-        yield start, lines([*parts, '" />\n'], opening)
+        features = _features(contents, rows)
+        spot = '<Spot ID="%s" name="ID%s" ' + "".join(f'{key}="%s" ' for key in features) + "/>\n"
+        columns = [values.tolist() for values in (rows, rows, *features.values())]
+        lines = [spot % values for values in zip(*columns, strict=True)]
+        for at in firsts:
+            end = "</SpotsInFrame>\n" * bool(start + at)
+            lines[at] = f'{end}<SpotsInFrame frame="{t[rows[at]]}">\n{lines[at]}'
+        yield start, "".join(lines).replace('"nan"', '"NaN"')  # as Java spells it
     yield len(order), "</SpotsInFrame>\n" * bool(len(order))
 
 
-def _tracks(lineage: Lineage) -> Iterator[str | bytes]:
+def _tracks(lineage: Lineage) -> Iterator[str]:
     children = np.flatnonzero(lineage.parent >= 0)
     children = children[np.argsort(lineage.tree[children], kind="stable")]
     names, index = lineage.columns.get("name"), 0
     yield "<AllTracks>\n"
     for _, rows, firsts in _in_blocks(children, lineage.tree):
-        opening = {}
+        lines = [
+            f'<Edge SPOT_SOURCE_ID="{parent}" SPOT_TARGET_ID="{child}" LINK_COST="-1.0" />\n'
+            for parent, child in zip(lineage.parent[rows].tolist(), rows.tolist(), strict=True)
+        ]
         for at in firsts:
             name = _quoted((names is not None and names[rows[at]]) or f"Track_{index}")
             track = f'<Track name={name} TRACK_ID="{index}" TRACK_INDEX="{index}">\n'
-            opening[at], index = "</Track>\n" * bool(index) + track, index + 1
-        source = '<Edge SPOT_SOURCE_ID="', numbers(lineage.parent[rows])
-        target = '" SPOT_TARGET_ID="', numbers(rows)
-        yield lines([*source, *target, '" LINK_COST="-1.0" />\n'], opening)
+            lines[at], index = "</Track>\n" * bool(index) + track + lines[at], index + 1
+        yield "".join(lines)
     yield "</Track>\n" * bool(index) + "</AllTracks>\n<FilteredTracks>\n"
-    yield lines(['<TrackID TRACK_ID="', numbers(np.arange(index)), '" />\n'])
+    yield from (f'<TrackID TRACK_ID="{number}" />\n' for number in range(index))
     yield "</FilteredTracks>\n"
 
 
 def _in_blocks(rows: np.ndarray, group: np.ndarray) -> Iterator[tuple[int, np.ndarray, list[int]]]:
     """Where each block starts, its rows, and which of them are the first of their group."""
     is_first = np.diff(group[rows], prepend=-1) != 0
-    for start in range(0, len(rows), LINES_AT_ONCE):
-        block = slice(start, start + LINES_AT_ONCE)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        block = slice(start, start + _ROWS_AT_ONCE)
         yield start, rows[block], np.flatnonzero(is_first[block]).tolist()
 
 
