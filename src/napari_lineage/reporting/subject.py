@@ -30,9 +30,21 @@ class Subject:
     movie: MovieReference | None = None
 
     @classmethod
-    def of(cls, forest: Forest, facts: Facts, *, assess: bool = False) -> "Subject":
-        """`assess` adds the errors expected, which take longer than all the measures."""
-        provenance = _provenance(forest, facts, assess)
+    def of(
+        cls,
+        forest: Forest,
+        facts: Facts,
+        *,
+        assess: bool = False,
+        known_errors: float | None = None,
+    ) -> "Subject":
+        """`assess` adds the errors expected, which take longer than all measures unless known."""
+        provenance = _provenance(forest, facts)
+        if assess and provenance.method:
+            from napari_lineage.proofreading.risk import expected_errors
+
+            errors = expected_errors(forest) if known_errors is None else known_errors
+            provenance = replace(provenance, expected_errors=errors)
         return cls(
             lineage_of(forest), facts.calibration, forest.basis.shape, provenance, facts.movie
         )
@@ -75,7 +87,7 @@ class Subject:
         )
 
 
-def _provenance(forest: Forest, facts: Facts, assess: bool) -> Provenance:
+def _provenance(forest: Forest, facts: Facts) -> Provenance:
     if np.isnan(forest.score).all():  # only detections have scores, so it was imported
         return Provenance(corrections=facts.corrections)
     detected = forest.basis.calibrated or facts.detection != DetectionSettings()
@@ -83,12 +95,7 @@ def _provenance(forest: Forest, facts: Facts, assess: bool) -> Provenance:
     if facts.movie and facts.movie.labels:
         found = "label images"
     method = f"{found} and {_described(facts.tracing)}"
-    provenance = Provenance(method, facts.version, facts.corrections)
-    if not assess:
-        return provenance
-    from napari_lineage.proofreading.risk import expected_errors
-
-    return replace(provenance, expected_errors=expected_errors(forest))
+    return Provenance(method, facts.version, facts.corrections)
 
 
 def _described(settings: Settings) -> str:

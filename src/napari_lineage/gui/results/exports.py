@@ -93,10 +93,11 @@ class Exports:
         if not (path and study and study.forest):
             return
         forest, facts = study.forest, study.facts
+        errors = study.review.risk.total if study.review else None
 
         def work(reporter: Reporter) -> None:
             reporter.step("Measuring", 0, 1)
-            subject = Subject.of(forest.copy(), facts, assess=assess)
+            subject = Subject.of(forest.copy(), facts, assess=assess, known_errors=errors)
             write(path, subject.measure(scope, reporter), subject.provenance, reporter)
 
         self._status.run(work, lambda: f"Saved {path}")
