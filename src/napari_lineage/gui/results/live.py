@@ -19,6 +19,7 @@ from napari_lineage.lineage.forest import Forest
 from napari_lineage.reporting.subject import Subject
 
 _PAUSE = 150  # ms after the last change; a quick series of edits is measured once
+_MOST_SELECTED = 100_000  # more would hold up the layers and the tree
 
 
 class Measured(NamedTuple):
@@ -37,7 +38,7 @@ class LiveResults(QObject):
     outdated = Signal()
     moved = Signal()  # to another movie
     failed = Signal(str)
-    selected = Signal(int)  # how many cells
+    selected = Signal(str)  # a message
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -69,23 +70,28 @@ class LiveResults(QObject):
 
     def select(self, find: Callable[[], np.ndarray]) -> None:
         """`find` gives rows of the plots on display, which may be an edit behind."""
-        if measured := self.measured:
-            self._finding.start(
-                lambda reporter: reporter.deliver(
-                    self._select, measured.forest, measured.rows[find()]
-                )
-            )
+        view, measured = self.session.current, self.measured
+        if not (view and measured):
+            return
+        forest, frame = measured.forest, view.frame
 
-    def _select(self, forest: Forest, rows: np.ndarray) -> None:
+        def work(reporter: Reporter) -> None:
+            rows = measured.rows[find()]
+            nearest = rows[np.argsort(np.abs(forest.t[rows] - frame), kind="stable")]
+            reporter.deliver(self._select, forest, nearest[:_MOST_SELECTED], len(rows))
+
+        self._finding.start(work)
+
+    def _select(self, forest: Forest, rows: np.ndarray, found: int) -> None:
         view = self.session.current
         if not view or forest is not view.study.forest:
             return
         rows = rows[forest.alive[rows]]
-        away = np.abs(forest.t[rows] - view.frame)
-        if len(rows) and away.min():
-            view.go_to(int(rows[away.argmin()]))
+        if len(rows) and forest.t[rows[0]] != view.frame:
+            view.go_to(int(rows[0]))
         view.study.select(rows)
-        self.selected.emit(len(rows))
+        rest = f", the nearest in time of {found:,}" * (found > _MOST_SELECTED)
+        self.selected.emit(f"Cells selected: {len(rows):,}{rest}.")
 
     def _wires(self, view: StudyView) -> Wires:
         signals = view.study.lineage_changed, view.study.calibration_changed

@@ -54,7 +54,7 @@ class ResultsTab(QWidget):
         self.live.outdated.connect(self._waiting.start)
         self._waiting.timeout.connect(self._say_outdated)
         self.live.failed.connect(self.status.say)
-        self.live.selected.connect(lambda count: self.status.say(f"Cells selected: {count:,}."))
+        self.live.selected.connect(self.status.say)
         self.view.picked.connect(self.live.select)
         self.plot_box.activated.connect(lambda i: self.show_plot(self.plot_box.itemData(i)))
         self.limits.changed.connect(self._limit)
