@@ -7,10 +7,9 @@ import numpy as np
 import tifffile
 
 import napari_lineage as nl
-from napari_lineage.analysis.scope import Scope
 from timing.stopwatch import lineage_dock
 
-_BATCH_PIXELS, _VIDEO_FRAMES = 6_000_000, 40
+_BATCH_PIXELS, _VIDEO_FRAMES = 3_000_000, 40
 
 
 def plate(inputs):
@@ -25,15 +24,12 @@ def plate(inputs):
 
 
 def python(clock, inputs):
-    project, out = inputs.project, inputs.folder
-    clock.python("Measure", lambda: nl.measure(project).values)
-    clock.python("Report with tables", nl.report, project, out / "a.html", tables=out / "tables")
-    start = Scope(last=_VIDEO_FRAMES - 1)
-    clock.python(f"Video of {_VIDEO_FRAMES} frames", nl.film, project, out / "a.mp4", scope=start)
+    clock.python("Measure", lambda: nl.measure(inputs.project).values)
 
 
 def command(clock, inputs):
-    clock.command("Report", "report", inputs.project, "-o", inputs.folder / "a.html")
+    outputs = "-o", inputs.folder / "a.html", "--tables", inputs.folder / "tables"
+    clock.command("Report with tables", "report", inputs.project, *outputs)
     clock.command("Score", "score", inputs.project, inputs.truth)
 
 
