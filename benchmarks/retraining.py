@@ -154,11 +154,12 @@ def before_and_after(scene, count, *, in_boxes):
 
 
 def corrections(options, *, in_boxes=False):
-    row("scene", "cells", "errors detected: before", "after", "traced: before", "after", "taken")
+    headings = "errors detected: before", "after", "traced: before", "after"
+    row("scene", "cells", *headings, "recall traced: before", "after", "taken")
     for name, scene in WEAK.items():
         improved, cells, scores = before_and_after(scene, 100, in_boxes=in_boxes)
         errors = [round(cells * (1 - 2 * s.recall + s.recall / s.precision)) for s in scores]
-        row(name, cells, *errors, improved)
+        row(name, cells, *errors, scores[2].recall, scores[3].recall, improved)
 
 
 def boxes(options):

@@ -35,6 +35,14 @@ class Outcome:
         return self.before is None or self.after is None or self.after.f1 > self.before.f1
 
     @property
+    def is_close(self) -> bool:
+        """Whether the errors before and after differ by no more than chance would have them."""
+        if self.before is None or self.after is None:
+            return False
+        before, after = self.before.errors, self.after.errors
+        return (after - before) ** 2 <= before + after
+
+    @property
     def model(self) -> AnyModel:
         """The better of the two."""
         return self.trained if self.improved or self.old is None else self.old

@@ -20,14 +20,11 @@ def suggest_boxes(forest: Forest, complete: np.ndarray, count: int = 5) -> np.nd
     frames, *extent = forest.basis.shape
     room = np.prod(extent) * frames / forest.alive.sum()
     side = np.sqrt(_CELLS * min(room, (4 * forest.basis.cell_size) ** 2))
-    grid = np.maximum(np.rint(np.array(extent) / side), 1).astype(int)
-    step = np.array(extent) / grid
-    down, across = (
-        ((along[rows] + 0.5) / size).astype(int)
-        for along, size in zip((forest.y, forest.x), step, strict=True)
-    )
-    keys = np.ravel_multi_index((forest.t[rows], down, across), (frames, *grid), mode="clip")
-    doubt = np.bincount(keys, _doubt(forest, rows))
+    # Cells crowd together, so a cell's own square holds more of them than the average one.
+    counts = np.bincount(_squares(forest, np.flatnonzero(forest.alive), side)[0])
+    side *= min(np.sqrt(_CELLS * counts.sum() / (counts @ counts)), 1)
+    keys, grid = _squares(forest, rows, side)
+    step, doubt = np.array(extent) / grid, np.bincount(keys, _doubt(forest, rows))
     best = np.argsort(-doubt)[: min(_CANDIDATES, np.count_nonzero(doubt))]
     t, *place = np.unravel_index(best, (frames, *grid))
     corners = np.transpose(place) * step - 0.5
@@ -41,6 +38,18 @@ def suggest_boxes(forest: Forest, complete: np.ndarray, count: int = 5) -> np.nd
         chosen.append(first := free.argmax())
         free &= (corners != corners[first]).any(1) | (np.abs(t - t[first]) > frames // 2)
     return boxes[chosen]
+
+
+def _squares(forest: Forest, rows: np.ndarray, side: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's square, numbered through all frames, and how many fit down and across."""
+    assert forest.basis.shape
+    frames, *extent = forest.basis.shape
+    grid = np.maximum(np.rint(np.array(extent) / side), 1).astype(int)
+    down, across = (
+        ((along[rows] + 0.5) * per_pixel).astype(int)
+        for along, per_pixel in zip((forest.y, forest.x), grid / extent, strict=True)
+    )
+    return np.ravel_multi_index((forest.t[rows], down, across), (frames, *grid), mode="clip"), grid
 
 
 def _doubt(forest: Forest, rows: np.ndarray) -> np.ndarray:

@@ -35,12 +35,14 @@ class Curves(pg.PlotWidget):
 
     def restart(self, seconds: float) -> None:
         self.epochs = []
+        self.hide()  # until there is something to see
         self.setXRange(0, seconds)
         for curve in (self.f1, self.loss):
             curve.setData([], [])
 
     def add(self, epoch: "Epoch") -> None:
         self.epochs.append(epoch)
+        self.show()
         seconds, losses = [e.seconds for e in self.epochs], [e.loss for e in self.epochs]
         self.f1.setData(seconds, [each.f1 for each in self.epochs])
         self.loss.setData(seconds, [loss / (max(losses) or 1) for loss in losses])

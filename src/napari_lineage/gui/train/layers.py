@@ -9,7 +9,7 @@ from napari_lineage.gui.filling import fill_points
 from napari_lineage.gui.overlay import Overlay
 from napari_lineage.gui.sight import Sight
 from napari_lineage.gui.view import StudyView
-from napari_lineage.teaching.lesson import NOT_CELL, UNCHECKED, Lesson
+from napari_lineage.teaching.lesson import NOT_CELL, TRACKED, Lesson
 
 _GREEN, _YELLOW = (0.24, 0.86, 0.52, 1), (1, 0.82, 0.1, 1)
 _COLOURS = np.array([_GREEN, (1, 0.25, 0.25, 1), (0.5, 0.75, 1, 0.6)])  # by the kind of mark
@@ -43,7 +43,7 @@ class BoxLayer(_Marks):
     """Dotted, because napari takes over a second to add and first fill a Shapes layer."""
 
     def __init__(self, view: StudyView) -> None:
-        super().__init__(view, "Boxes", symbol="square", border_width=0)
+        super().__init__(view, "Boxes", symbol="square", border_width=0, antialiasing=0)
 
     def show(self, complete: np.ndarray, open_box: np.ndarray | None) -> None:
         boxes = [(box, _GREEN) for box in complete]
@@ -73,11 +73,11 @@ class LearnedLayer(_Marks):
         self._sight = Sight(view.viewer, view.source, self._follow_view)
         self._yx, self._kinds = np.empty((0, 2)), np.empty(0, int)
 
-    def show(self, lessons: Sequence[Lesson]) -> None:
+    def show(self, lessons: Sequence[Lesson], *, tracks: bool) -> None:
         places, kinds = [np.empty((0, 2))], [np.empty(0, int)]
         for lesson in lessons:
             rows = np.flatnonzero(lesson.marks.t == self._view.frame)
-            rows = rows[lesson.kinds[rows] != UNCHECKED]
+            rows = rows[lesson.kinds[rows] <= (TRACKED if tracks else NOT_CELL)]
             places.append(lesson.marks.yx[rows])
             kinds.append(lesson.kinds[rows])
         self._yx, self._kinds = np.vstack(places), np.concatenate(kinds)
@@ -97,7 +97,7 @@ class LearnedLayer(_Marks):
                 symbols.append(self.layer.current_symbol)
         self._fill(
             self._yx[in_sight],
-            size=1.8 * self._view.results.marker_size,
+            size=1.6 * self._view.results.marker_size,
             border_color=_COLOURS[kinds],
             symbol=np.array(symbols, object)[1 * (kinds != NOT_CELL)],
         )

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from qtpy.QtWidgets import QFormLayout, QLineEdit, QVBoxLayout, QWidget
@@ -46,7 +46,7 @@ class RunPanel(QWidget):
         self._is_training, self._name = False, ""
         self._saved_as: str | None = None
         self.outcome: Outcome | None = None
-        self.curves, self.name = Curves(trace_tab.session.viewer), QLineEdit()
+        self.name = QLineEdit()
         self.name.setToolTip("Under which the new detector is listed in the Trace tab.")
         self.name.setPlaceholderText("The movie's")
         self.settings = Form(TrainingSettings, more)
@@ -76,20 +76,25 @@ class RunPanel(QWidget):
         basics.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         basics.addRow(duration.labelItem.widget(), duration.fieldItem.widget())
         layout.addLayout(basics)
-        for widget in (self.train_button, self.stop_button, self._status):
-            layout.addWidget(widget)
-        for widget in (self.again_button, self.curves):
+        for widget in (self.train_button, self.stop_button, self._status, self.again_button):
             layout.addWidget(widget)
         self.refresh()
+
+    @cached_property
+    def curves(self) -> Curves:
+        """Made for the first training, so that the tab opens sooner."""
+        curves, layout = Curves(self._trace_tab.session.viewer), self.layout()
+        assert layout
+        layout.addWidget(curves)
+        return curves
 
     def refresh(self) -> None:
         self._is_training &= self._status.busy
         self.train_button.setVisible(not self._is_training)
         self.stop_button.setVisible(self._is_training)
-        self.curves.setVisible(self._is_training or self.outcome is not None)
         self.again_button.setVisible(self.outcome is not None)
         view = self._trace_tab.session.current
-        if self.outcome and not self.outcome.improved:
+        if self.outcome and not (self.outcome.improved or self._saved_as):
             self.again_button.setText("Trace with the new one anyway")
         else:
             self.again_button.setText("Trace again" if view and is_traced(view) else "Trace")
@@ -135,6 +140,8 @@ class RunPanel(QWidget):
         assert self.outcome
         if self.outcome.improved:
             return f"{self.outcome.summary()} Saved as “{self._saved_as}”, and chosen."
+        if self.outcome.is_close:
+            return f"{self.outcome.summary()} That may be chance, so the new one is worth a try."
         return f"{self.outcome.summary()} Another complete box would help."
 
     def _trace_again(self) -> None:
@@ -146,3 +153,4 @@ class RunPanel(QWidget):
                     raise
                 self._save_and_choose(path)
         self._handover.trace_with(self._saved_as)
+        self.refresh()

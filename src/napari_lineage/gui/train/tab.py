@@ -176,7 +176,9 @@ class TrainTab(QWidget):
         if (view := self.session.current) and not why_no_movie(self.session):
             boxes, learned = marks_of(view)
             boxes.show()
-            learned.show(self._lessons if self.show_box.isChecked() else [])
+            # Rings on all the tracks would hide the cells of a box that is being checked.
+            lessons = self._lessons if self.show_box.isChecked() else []
+            learned.show(lessons, tracks=boxes.open is None)
 
     def _hide_layers(self) -> None:
         for boxes, learned in map(marks_of, self.session.views):
