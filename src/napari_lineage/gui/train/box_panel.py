@@ -46,9 +46,13 @@ class BoxPanel(QWidget):
         self._say("")
 
     @property
-    def boxes(self) -> Boxes:
+    def view(self) -> StudyView:
         assert self._session.current
-        return marks_of(self._session.current)[0]
+        return self._session.current
+
+    @property
+    def boxes(self) -> Boxes:
+        return marks_of(self.view)[0]
 
     @property
     def busy(self) -> bool:
@@ -79,9 +83,7 @@ class BoxPanel(QWidget):
             "Suggest a box",
             "Go to the region that is most worth checking next.",
             lambda: self._errand.start(self.boxes.suggest),
-            lambda: (
-                self._why_no_other() if is_traced(self.boxes.view) else "Trace the movie first."
-            ),
+            lambda: self._why_no_other() if is_traced(self.view) else "Trace the movie first.",
         )
         self.complete_button = add(
             "Box is complete",
@@ -99,7 +101,7 @@ class BoxPanel(QWidget):
             "Frame is complete",
             "Every cell in this frame is marked, and nothing else is.",
             on_boxes(Boxes.complete_frame),
-            lambda: "" if self.boxes.view.study.forest else "Trace the movie, or draw a box.",
+            lambda: "" if self.view.study.forest else "Trace the movie, or draw a box.",
         )
 
     def _wires(self, view: StudyView) -> Wires:
@@ -121,9 +123,7 @@ class BoxPanel(QWidget):
         return "Complete or remove the yellow box first." * self.boxes.is_being_filled
 
     def _draw(self) -> None:
-        view = self._session.current
-        assert view
-        self._errand.start(partial(self._get_ready, view))
+        self._errand.start(partial(self._get_ready, self.view))
 
     def _get_ready(self, view: StudyView, reporter: Reporter) -> None:
         """One layer at a time, so that neither this nor the first click holds up the window."""
@@ -139,7 +139,7 @@ class BoxPanel(QWidget):
         self._awaits_forest = True
 
     def _draw_if_ready(self) -> None:
-        if self._awaits_forest and self.boxes.view.study.forest:
+        if self._awaits_forest and self.view.study.forest:
             self._awaits_forest = False
             self._buttons.attempt(self.boxes.draw)
 

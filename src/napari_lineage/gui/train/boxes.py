@@ -72,6 +72,8 @@ class Boxes:
         """In the background."""
         forest = self.view.tools.forest.copy()
         boxes = suggest_boxes(forest, np.vstack([self.complete, self._passed_over]), 1)
+        reporter.deliver(self.layer.ensure)
+        reporter.deliver(self.view.take_keys)
         reporter.deliver(self._take_suggestion, boxes)
 
     def complete_box(self) -> None:
@@ -174,9 +176,11 @@ class Boxes:
         self.open, self._is_drawn = box, is_drawn
         self.release_mouse()
         if box is not None:
-            view.show_frame(int(box[0]))
-            view.zoom_to(1.15 * (box[3:] - box[1:3]).max())
-            view.show_place((box[1:3] + box[3:]) / 2, centre=True)
-            view.take_keys()
+            with view.results.drawing_once():
+                view.zoom_to(1.15 * (box[3:] - box[1:3]).max())
+                view.show_place((box[1:3] + box[3:]) / 2, centre=True)
+                view.show_frame(int(box[0]))
+            if view.refocused.present:  # nobody can tell cells in a raw hologram
+                view.refocused.layer.visible = True
             self.take_mouse()
         self.changed.emit()

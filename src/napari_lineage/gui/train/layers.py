@@ -13,7 +13,7 @@ from napari_lineage.teaching.lesson import NOT_CELL, TRACKED, Lesson
 
 _GREEN, _YELLOW = (0.24, 0.86, 0.52, 1), (1, 0.82, 0.1, 1)
 _COLOURS = np.array([_GREEN, (1, 0.25, 0.25, 1), (0.5, 0.75, 1, 0.6)])  # by the kind of mark
-_DOTS = 80  # along the longer side of a box
+_DOTS = 150  # along the longer side of a box
 
 
 class _Marks(Overlay):
@@ -23,7 +23,7 @@ class _Marks(Overlay):
 
     def ensure(self) -> None:
         if not self.present:
-            self.add(Points(ndim=3, blending="translucent_no_depth", **self._style))
+            self.add(Points(ndim=3, visible=False, blending="translucent_no_depth", **self._style))
             self.forbid_editing()
 
     def hide(self) -> None:
@@ -40,7 +40,7 @@ class _Marks(Overlay):
 
 
 class BoxLayer(_Marks):
-    """Dotted, because napari takes over a second to add and first fill a Shapes layer."""
+    """Lines of dots, because napari takes over a second to add and first fill a Shapes layer."""
 
     def __init__(self, view: StudyView) -> None:
         super().__init__(view, "Boxes", symbol="square", border_width=0, antialiasing=0)
@@ -52,7 +52,7 @@ class BoxLayer(_Marks):
         for box, colour in boxes:
             if box[0] == self._view.frame:
                 yx, spacing = _dotted(box)
-                dots.append(np.hstack([yx, np.tile([0.5 * spacing, *colour], (len(yx), 1))]))
+                dots.append(np.hstack([yx, np.tile([1.1 * spacing, *colour], (len(yx), 1))]))
         table = np.vstack(dots)
         self._fill(table[:, :2], size=table[:, 2], face_color=table[:, 3:])
 

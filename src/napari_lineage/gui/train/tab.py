@@ -152,7 +152,9 @@ class TrainTab(QWidget):
 
     def _take_stock(self) -> None:
         def work(make: Lessons, reporter: Reporter) -> None:
-            lessons = make()
+            if lessons := make():  # napari is slow to add a layer, so each gets a turn
+                reporter.deliver(lambda: self.box_panel.boxes.layer.ensure())
+                reporter.deliver(lambda: marks_of(self.box_panel.view)[1].ensure())
             reporter.deliver(self._show_stock, lessons, [each.summary() for each in lessons])
 
         if self._stocktaking.running:  # each holds a copy of the forest
