@@ -1,4 +1,4 @@
-"""Retraining. Each training is asked to take 6 seconds; the rest is its preparation."""
+"""Retraining. Each training is asked to take 3 seconds; the rest is its preparation."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -15,7 +15,7 @@ from napari_lineage.teaching.suggestions import suggest_boxes
 from napari_lineage.teaching.training_set import write_training_set
 from timing.stopwatch import lineage_dock
 
-MINUTES = 0.1
+MINUTES = 0.05
 
 
 def complete_boxes(project):
@@ -32,7 +32,6 @@ def python(clock, inputs):
     clock.python(
         "Export a training set", write_training_set, lesson, inputs.folder / "set", nl.Monitor()
     )
-    clock.python("Train for 6 s on that set", nl.train, inputs.folder / "set", minutes=MINUTES)
 
 
 def command(clock, inputs):
@@ -40,7 +39,7 @@ def command(clock, inputs):
         complete_boxes(project)
     del project
     output = inputs.folder / "model.safetensors"
-    clock.command("Train for 6 s", "train", inputs.project, "--minutes", MINUTES, "-o", output)
+    clock.command("Train for 3 s", "train", inputs.project, "--minutes", MINUTES, "-o", output)
 
 
 def window(clock, inputs):
@@ -56,7 +55,7 @@ def window(clock, inputs):
             ("Suggest a box", tab.box_panel.suggest_button.click),
             ("Complete a box", tab.box_panel.complete_button.click),
             ("Export a training set", lambda: tab.shelf.export(inputs.folder / "set")),
-            ("Train for 6 s", tab.run.train_button.click),
+            ("Train for 3 s", tab.run.train_button.click),
         ):
             clock.window(name, start, lambda: not tab.busy)
         assert tab.run.outcome, tab.status.label.text()

@@ -1,4 +1,6 @@
+import gc
 import shutil
+import weakref
 
 import numpy as np
 import pytest
@@ -115,6 +117,22 @@ def test_draw_a_box_click_its_cells_train_and_stop(boxed, train, hand, wait, qtb
     hand.press(run.stop_button)
     assert wait().endswith("Saved as “Phase”, and chosen.")
     assert run.outcome.model.cell_sizes[0] == pytest.approx(16, rel=0.2)
+
+
+def test_another_movie_shows_none_of_these_marks(viewer, boxed, train, wait, qtbot):
+    names = {layer.name for layer in viewer.layers}
+    viewer.add_image(FRAMES[:, ::-1], name="Other")
+    wait()
+    assert [layer.name for layer in viewer.layers if layer.visible] == ["Other"]
+    assert (boxed.tools.mode, train.run.train_button.isEnabled()) == ("select", False)
+    other = weakref.ref(train.session.current)
+    train.box_panel.boxes.layer.ensure()
+    viewer.layers.remove("Other")
+    qtbot.waitUntil(lambda: {layer.name for layer in viewer.layers} == names)
+    qtbot.waitUntil(lambda: not (train.busy or is_at_work()), timeout=PATIENCE)
+    gc.collect()
+    assert other() is None
+    assert "marked cells" in train.summary.text()
 
 
 def test_no_trained_detector_is_lost(boxed, train, hand, wait, monkeypatch, data_folder, tmp_path):

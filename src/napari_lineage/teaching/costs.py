@@ -9,7 +9,7 @@ from napari_lineage import pipeline
 from napari_lineage.detection.preparation import Preparation
 from napari_lineage.detection.protocol import AnyModel
 from napari_lineage.errors import LineageError
-from napari_lineage.monitor import Monitor
+from napari_lineage.monitor import Monitor, Portion
 from napari_lineage.movie import open_movie
 from napari_lineage.teaching.grading import detector_for
 from napari_lineage.teaching.lesson import CELL, Lesson
@@ -36,7 +36,10 @@ def refit_costs(
     shown = (t >= first) & (t <= last) & ((yx >= 0) & (yx < size)).all(1) & (part.kinds == CELL)
     annotations = part.marks.select(np.flatnonzero(shown))
     annotations = replace(annotations, t=annotations.t - first)
-    movie, quiet = open_movie(part.movie, frames=(first, last)), _Quiet(monitor)
+    movie, quiet = (
+        open_movie(part.movie, frames=(first, last)),
+        _Quiet(monitor, "Refitting the tracing costs", 0, 1),
+    )
     try:
         detector = detector_for(model, movie, preparation, quiet)
         found = pipeline.find_candidates(detector, quiet)
@@ -61,18 +64,8 @@ def _stretch(lesson: Lesson, link_frames: np.ndarray, length: int) -> tuple[int,
     return first, first + count - 1
 
 
-class _Quiet(Monitor):
-    """One stage and no remarks, which would be about a part that the user never chose."""
-
-    def __init__(self, monitor: Monitor) -> None:
-        super().__init__()
-        self._monitor = monitor
-
-    def check(self) -> None:
-        self._monitor.check()
-
-    def show(self, stage: str, done: float, total: float) -> None:
-        self._monitor.show("Refitting the tracing costs", done, total)
+class _Quiet(Portion):
+    """No remarks, which would be about a part that the user never chose."""
 
     def note(self, message: str) -> None:
         pass

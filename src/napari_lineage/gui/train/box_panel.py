@@ -28,6 +28,16 @@ def marks_of(view: StudyView) -> tuple[Boxes, LearnedLayer]:
     return _KEPT[view]
 
 
+def drop_marks(view: StudyView) -> None:
+    """Their layers would stay behind when the movie is removed."""
+    boxes, learned = marks_of(view)
+    del _KEPT[view]
+    boxes.release_mouse()
+    for overlay in (boxes.layer, learned):
+        if overlay.present:
+            view.viewer.layers.remove(overlay.layer)
+
+
 class BoxPanel(QWidget):
     changed = Signal()
 

@@ -13,10 +13,17 @@ from napari_lineage.gui.jobs import Errand, Reporter
 from napari_lineage.gui.session import Follower, Session
 from napari_lineage.gui.status import JobPanel
 from napari_lineage.gui.trace_tab import TraceTab
-from napari_lineage.gui.train.box_panel import BoxPanel, is_traced, marks_of, why_no_movie
+from napari_lineage.gui.train.box_panel import (
+    BoxPanel,
+    drop_marks,
+    is_traced,
+    marks_of,
+    why_no_movie,
+)
 from napari_lineage.gui.train.nuclei import NucleiPanel
 from napari_lineage.gui.train.run_panel import Lessons, RunPanel
 from napari_lineage.gui.train.shelf import Shelf
+from napari_lineage.gui.turns import in_turn
 from napari_lineage.teaching.corrections import lesson_of_forest
 from napari_lineage.teaching.lesson import Lesson
 
@@ -36,13 +43,20 @@ class TrainTab(QWidget):
         super().__init__()
         self.session, self._trace_tab = session, trace_tab
         self._lessons: list[Lesson] = []
-        self._summary = ""
+        self._summary, self._views = "", set(session.views)
         self.status, self.summary = JobPanel(), plain_label()
         self.show_box = QCheckBox("Show what will be learned")
         self.show_box.setChecked(True)
         self.show_box.setToolTip(
             "Green: a cell. Red: no cell. Blue: a confident track, which counts for less. In a "
             "green box all else is background; elsewhere it is left out."
+        )
+        # First, so that no panel's news finds the lessons of the movie before.
+        self._follower = Follower(
+            self,
+            session,
+            lambda view: [(view.study.lineage_changed, self._take_stock_soon)],
+            self._change_movie,
         )
         self._buttons, more = Buttons(self.status.say), QFormLayout()
         shared = trace_tab, self._buttons, self.status
@@ -61,12 +75,6 @@ class TrainTab(QWidget):
         for signal in (self.shelf.changed, self.show_box.toggled):
             signal.connect(self._refresh)
         session.viewer.dims.events.point.connect(self._refresh)
-        self._follower = Follower(
-            self,
-            session,
-            lambda view: [(view.study.lineage_changed, self._take_stock_soon)],
-            self._change_movie,
-        )
 
     def _lay_out(self, more: QFormLayout) -> None:
         more.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -138,8 +146,11 @@ class TrainTab(QWidget):
 
     def _change_movie(self) -> None:
         self._stocktaking.stop()
-        self._hide_layers()
         self._lessons, self._summary = [], ""
+        self._hide_layers()
+        for view in self._views.difference(self.session.views):
+            in_turn(partial(drop_marks, view))
+        self._views = set(self.session.views)
         self._follow_change()
 
     def _follow_change(self) -> None:
