@@ -31,7 +31,7 @@ class Paths:
     def msd(self, stride: int, most_steps: int) -> tuple[np.ndarray, np.ndarray]:
         """The lags for which there are enough moves, and the mean squared displacement at each."""
         lags = stride * np.unique(np.geomspace(1, most_steps, _LAGS).round().astype(int))
-        every = 1 + np.count_nonzero(self.piece >= 0) // _ENOUGH_PAIRS
+        every = 1 + int(np.count_nonzero(self.piece >= 0)) // _ENOUGH_PAIRS
         values = np.full(len(lags), np.nan)
         for i, lag in enumerate(lags):
             ends = self.pairs(lag, every)
