@@ -85,4 +85,4 @@ def until_taken_up(project: Project, reporter: Reporter) -> Project:
 def add_layers(step: Callable[[], None], reporter: Reporter) -> None:
     for _ in range(STEPS_TO_ADD_LAYERS):
         reporter.deliver(step)
-    reporter.wait_for_window()
+        reporter.wait_for_window()  # showing a layer is quick, but its first painting is not
