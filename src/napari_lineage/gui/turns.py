@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import QTimer
 
 _TURN = 0.02  # seconds of steps, after which the window comes first
 _PAUSE = 10  # ms
@@ -23,7 +23,7 @@ def _schedule(delay: int) -> None:
     global _is_scheduled
     if _steps and not _is_scheduled:
         _is_scheduled = True
-        QTimer.singleShot(delay, Qt.TimerType.PreciseTimer, _take_steps)
+        QTimer.singleShot(delay, _take_steps)
 
 
 def _take_steps() -> None:
