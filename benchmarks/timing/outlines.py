@@ -1,6 +1,6 @@
 """Outlines, the mitosis filter and coupled matching.
 
-They need phase contrast, so ten frames of it are simulated and tiled to the input's size.
+They need phase contrast, so five frames of it are simulated and tiled to the input's size.
 """
 
 import sys
@@ -15,7 +15,7 @@ from timing.stopwatch import lineage_dock
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from phase_contrast import few_painted, film, roundest
 
-FRAMES = 10
+FRAMES = 5
 
 
 def simulated(inputs):
@@ -39,12 +39,10 @@ def python(clock, inputs):
     movie, labels, culture = simulated(inputs)
     model = inputs.folder / "outlines.safetensors"
     clock.python("Learn outlines from a labelled frame", nl.train, movie, labels).save(model)
-    clock.python("Outline 10 frames", nl.detect, movie, nl.DetectionSettings(str(model)))
+    clock.python("Outline 5 frames", nl.detect, movie, nl.DetectionSettings(str(model)))
     settings = nl.DetectionSettings(str(model), mitosis=click_of(culture))
-    found = clock.python("Outline 10 frames, with the mitosis filter", nl.detect, movie, settings)
-    clock.python(
-        "Coupled matching, 10 frames", nl.link, found, nl.TracingSettings(tracer="coupled")
-    )
+    found = clock.python("Outline 5 frames, with the mitosis filter", nl.detect, movie, settings)
+    clock.python("Coupled matching, 5 frames", nl.link, found, nl.TracingSettings(tracer="coupled"))
 
 
 def command(clock, inputs):
@@ -52,7 +50,7 @@ def command(clock, inputs):
     model, output = inputs.folder / "outlines.safetensors", inputs.folder / "outlined.csv"
     clock.command("Learn outlines from a labelled frame", "train", movie, labels, "-o", model)
     options = "--model", model, "--mitosis", click_of(culture), "--tracer", "coupled"
-    clock.command("Outline, filter and match 10 frames", "trace", movie, *options, "-o", output)
+    clock.command("Outline, filter and match 5 frames", "trace", movie, *options, "-o", output)
 
 
 def window(clock, inputs):
@@ -78,7 +76,7 @@ def window(clock, inputs):
         measure("Preview another frame", lambda: view.show_frame(1))
         measure("Ask for a dividing cell", panel.click_button.click)
         click = roundest(culture.lineage)
-        measure("Find dividing cells in 10 frames", lambda: layers["About to divide"].add(click))
+        measure("Find dividing cells in 5 frames", lambda: layers["About to divide"].add(click))
         measure("Accept one", panel.accept_button.click)
-        measure("Trace 10 frames with outlines", panel.trace_button.click)
+        measure("Trace 5 frames with outlines", panel.trace_button.click)
         assert view.study.forest, panel.status.label.text()

@@ -28,7 +28,6 @@ def strips_of(found: Candidates, movie: Movie, monitor: Monitor) -> np.ndarray:
     times = np.column_stack([found.t[rows], last[:, None] + _AFTER]).clip(0, len(movie) - 1)
     reach = np.arange(-round(_REACH * found.radius), round(_REACH * found.radius) + 1)
     tiles = np.zeros((len(rows), _SIDE, times.shape[1], _SIDE), np.uint8)
-    limits: dict[int, np.ndarray] = {}  # of each strip's first picture
     in_order = sorted(np.ndindex(times.shape), key=times.__getitem__)
     for t, wanted in groupby(in_order, lambda at: int(times[at])):
         monitor.step("Making the gallery", t, len(movie))
@@ -38,9 +37,7 @@ def strips_of(found: Candidates, movie: Movie, monitor: Monitor) -> np.ndarray:
             square = frame[np.ix_(y.clip(max=len(frame) - 1), x.clip(max=frame.shape[1] - 1))]
             picture = Image.fromarray(np.nan_to_num(square.astype(np.float32)))
             tile = np.asarray(picture.resize((_SIDE, _SIDE)))
-            if event not in limits:
-                limits[event] = np.percentile(tile, [0.5, 99.8])
-            tiles[event, :, place] = np.interp(tile, limits[event], [0, 255])
+            tiles[event, :, place] = np.interp(tile, np.percentile(tile, [0.5, 99.8]), [0, 255])
     return tiles.reshape(len(rows), _SIDE, times.shape[1] * _SIDE)
 
 
