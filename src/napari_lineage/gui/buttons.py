@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QHBoxLayout, QLabel, QLayout, QPushButton, QSizePolicy, QWidget
 from superqt import QCollapsible
 
 from napari_lineage.errors import LineageError
 from napari_lineage.files import explained
 
+_ANY_HEIGHT = 2**24 - 1  # Qt's own default
 _LONG_WORD, _MAY_BREAK = re.compile(r"\S{30,}"), "\N{ZERO WIDTH SPACE}"
 
 
@@ -73,9 +74,21 @@ def folded(layout: QLayout, title: str = "Advanced") -> QCollapsible:
     layout.setContentsMargins(0, 0, 0, 0)
     # superqt's own arrows are pictures, which stay black in the dark theme.
     inside, collapsible = QWidget(), QCollapsible(f"▸ {title}", None, " ", " ")
-    collapsible.toggled.connect(
-        lambda shown: collapsible.setText(f"{'▾' if shown else '▸'} {title}")
-    )
+
+    def lift_limit() -> None:
+        """superqt keeps the height at which it opened, and would cut off a message that grows."""
+        if collapsible.isExpanded():
+            collapsible.content().setMaximumHeight(_ANY_HEIGHT)
+
+    def follow(shown: bool) -> None:
+        collapsible.setText(f"{'▾' if shown else '▸'} {title}")
+        lifting.start()
+
+    lifting = QTimer(collapsible)
+    lifting.setSingleShot(True)
+    lifting.timeout.connect(lift_limit)
+    collapsible.setDuration(0)  # each step of an animation has the whole window composed
+    collapsible.toggled.connect(follow)
     for each in (collapsible.layout(), collapsible.content().layout()):
         assert each is not None
         each.setContentsMargins(0, 0, 0, 0)
