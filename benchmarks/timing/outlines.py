@@ -36,12 +36,10 @@ def click_of(culture):
 
 
 def python(clock, inputs):
-    movie, labels, culture = simulated(inputs)
+    movie, labels, _ = simulated(inputs)
     model = inputs.folder / "outlines.safetensors"
     clock.python("Learn outlines from a labelled frame", nl.train, movie, labels).save(model)
-    clock.python("Outline 5 frames", nl.detect, movie, nl.DetectionSettings(str(model)))
-    settings = nl.DetectionSettings(str(model), mitosis=click_of(culture))
-    found = clock.python("Outline 5 frames, with the mitosis filter", nl.detect, movie, settings)
+    found = clock.python("Outline 5 frames", nl.detect, movie, nl.DetectionSettings(str(model)))
     clock.python("Coupled matching, 5 frames", nl.link, found, nl.TracingSettings(tracer="coupled"))
 
 
