@@ -64,8 +64,6 @@ class NucleiPanel(QWidget):
         layout.addRow("Nuclei", self.layer_box)
         layout.addRow(row(self.pairs_button, self.trace_button))
         layout.addRow(self.status)
-        # A fold does not grow with a text that wraps.
-        self.status.label.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
         self.status.busy_changed.connect(self._refresh)
         events = session.viewer.layers.events
         for event in (events.inserted, events.removed, events.renamed):
