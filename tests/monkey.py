@@ -95,7 +95,8 @@ class Monkey:
             assert vouched_for(old) <= vouched_for(study.forest)
 
     def wait(self):
-        while self.dock.trace_tab.status.busy:
+        studies = [view.study for view in self.dock.session.views]
+        while self.dock.trace_tab.status.busy or any(study.locks for study in studies):
             QTest.qWait(10)
         QTest.qWait(1)
 
@@ -185,12 +186,13 @@ class Monkey:
     def import_and_perhaps_cancel(self):
         """Then back, or there would soon be nothing that the tracer repairs."""
         project = self.view.study.editable()
-        before = project.forest.records().tobytes()
+        forest, before = project.forest, project.forest.records().tobytes()
         self.dock.trace_tab.adopt(lineage_of(project.forest), Calibration(0.5))
         self.perhaps_cancel(60)
         self.wait()
-        if project.to_undo == "Import":
+        if project.forest is not forest:
             self.view.tools.undo()
+            self.wait()
         assert before.startswith(project.forest.records().tobytes())
 
     def save_as_and_perhaps_cancel(self):

@@ -1,4 +1,3 @@
-import gc
 import shutil
 import weakref
 
@@ -11,6 +10,7 @@ from napari_lineage import Monitor
 from napari_lineage.detection.library import load_model, saved_models
 from napari_lineage.detection.model import Model
 from napari_lineage.detection.training.validation import Tally
+from napari_lineage.gui.interpreter import collect_everything
 from napari_lineage.gui.jobs import is_at_work
 from napari_lineage.gui.launch import dock_of
 from napari_lineage.gui.trace_tab import TraceTab
@@ -130,7 +130,7 @@ def test_another_movie_shows_none_of_these_marks(viewer, boxed, train, wait, qtb
     viewer.layers.remove("Other")
     qtbot.waitUntil(lambda: {layer.name for layer in viewer.layers} == names)
     qtbot.waitUntil(lambda: not (train.busy or is_at_work()), timeout=PATIENCE)
-    gc.collect()
+    collect_everything()
     assert other() is None
     assert "marked cells" in train.summary.text()
 

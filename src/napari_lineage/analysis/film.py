@@ -41,7 +41,7 @@ def write_film(
         file.metadata["comment"] = _SIGN
         layout = {"width": width, "height": height, "pix_fmt": "yuv420p"}
         stream = file.add_stream("h264", _RATE, options=_QUALITY, **layout)
-        stream.thread_type = "AUTO"  # so that one frame is encoded while the next is drawn
+        stream.codec_context.thread_type = "AUTO"  # one frame is encoded while the next is drawn
         for done, t in enumerate(frames):
             monitor.step("Writing the video", done, len(frames))
             grey = (movie.frame(t).astype(np.float32) - low) * (255 / (high - low))

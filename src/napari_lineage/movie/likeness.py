@@ -10,7 +10,8 @@ _FRAMES, _PLACES, _SHIFTS = 6, 300, 15  # at most; the places are those of each 
 _RADII = np.arange(0, 42, 2)  # pixels
 _ANGLES = np.arange(16) * np.pi / 8
 _RINGS = np.rint(_RADII[:, None] * np.stack([np.sin(_ANGLES), np.cos(_ANGLES)])[:, None])
-_CHANCE, _SURE = 2.5, 5.0  # a pattern that lies anywhere has a distinctness of about 1
+# The distinctness of another simulated movie's cells is about 1, and under 2 in all 216 trials.
+_CHANCE, _SURE = 2.0, 4.0
 _ENOUGH_IN_A_FRAME, _ENOUGH = 25, 150  # places, for the lack of any sign to mean something
 
 
