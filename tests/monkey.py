@@ -7,7 +7,7 @@ import numpy as np
 from hand import Hand
 from qtpy.QtCore import QEvent
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QMessageBox
+from qtpy.QtWidgets import QApplication, QDialog, QMessageBox
 
 from napari_lineage import LineageError
 from napari_lineage.gui.dock import LineageDock
@@ -100,8 +100,15 @@ class Monkey:
             QTest.qWait(10)
         QTest.qWait(1)
 
+    def dismiss_notices(self):
+        """napari keeps them up while its window lacks the focus, as it does on a bare display."""
+        for notice in self.dock.window().findChildren(QDialog):
+            if type(notice).__name__ == "NapariQtNotification":
+                notice.close()
+
     def check(self):
         self.wait()
+        self.dismiss_notices()
         for view in self.dock.session.views:
             if forest := view.study.forest:
                 saved = read_project(view.study.project.path)[0]
