@@ -89,7 +89,6 @@ def test_the_program_ends_cleanly_while_work_ignores_cancel():
     program = """
 import threading
 from qtpy.QtCore import QCoreApplication
-from napari_lineage.gui.interpreter import collect_everything
 from napari_lineage.gui.jobs import Job
 
 def work(_):
@@ -117,7 +116,7 @@ def test_garbage_that_was_left_out_of_collections_can_be_freed(qtbot):
     keep_responsive_for(owner)
     gc.freeze()
     del knot
-    collect_everything()
+    gc.collect()
     assert held()
     collect_everything()
     assert held() is None
