@@ -9,7 +9,6 @@ from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from napari_lineage.gui.buttons import folded
-from napari_lineage.gui.interpreter import keep_responsive_for
 from napari_lineage.gui.jobs import import_in_background
 from napari_lineage.gui.session import Session
 from napari_lineage.gui.spotlight import fit_to_canvas, is_seen_whole
@@ -42,7 +41,6 @@ class LineageDock(QTabWidget):
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__()
-        keep_responsive_for(self)
         self.session = Session.of(napari_viewer)
         self.trace_tab = TraceTab(self.session)
         self.trace_tab.traced.connect(self.show_tree)

@@ -1,4 +1,4 @@
-"""Keep Python itself from stalling the window while a dock is open.
+"""Keep Python itself from stalling a window that has had our dock.
 
 One thread runs Python at a time, so the window waits whenever a worker does not let go: for the
 switch interval after each call into Qt or OpenGL, for a full garbage collection, and for a large
@@ -17,7 +17,7 @@ from typing import Any
 from qtpy.QtCore import QObject
 
 _SWITCH_INTERVAL = 0.0002  # seconds; one repaint lets go of the interpreter hundreds of times
-_SLOW_COLLECTION = 0.02  # seconds
+_SLOW_COLLECTION, _VERY_SLOW_COLLECTION = 0.02, 0.12  # seconds
 _LARGE_LIBRARIES = {
     "torch": {"lib/libtorch_global_deps.*": ctypes.RTLD_GLOBAL, "lib/libtorch.*": 0},
     "llvmlite": {"binding/libllvmlite.*": 0},
@@ -27,6 +27,7 @@ _LARGE_LIBRARIES = {
 class _Tuning:
     def __init__(self) -> None:
         self._owners, self._usual_interval, self._began = 0, sys.getswitchinterval(), 0.0
+        self._modules = 0
 
     def hold_for(self, owner: QObject) -> None:
         owner.destroyed.connect(lambda: self._release())
@@ -35,7 +36,7 @@ class _Tuning:
             sys.setswitchinterval(_SWITCH_INTERVAL)
             sys.meta_path.insert(0, _Preloader)
             gc.callbacks.append(self._time_collection)
-            gc.freeze()
+            self._freeze()
 
     def _release(self) -> None:
         self._owners -= 1
@@ -46,11 +47,20 @@ class _Tuning:
             gc.unfreeze()
 
     def _time_collection(self, phase: str, _: Any) -> None:
-        """What survives a slow collection is mostly libraries, so later ones leave it out."""
+        """Libraries that were loaded since make a collection slow, so later ones leave them out.
+
+        That also spares whatever else is alive, even once it is garbage, so it must stay rare.
+        """
         if phase == "start":
             self._began = time.thread_time()
-        elif time.thread_time() - self._began > _SLOW_COLLECTION:
-            gc.freeze()
+            return
+        limit = _SLOW_COLLECTION if len(sys.modules) > self._modules else _VERY_SLOW_COLLECTION
+        if time.thread_time() - self._began > limit:
+            self._freeze()
+
+    def _freeze(self) -> None:
+        self._modules = len(sys.modules)
+        gc.freeze()
 
 
 class _Preloader:

@@ -11,7 +11,7 @@ from psygnal import Signal, SignalInstance
 from qtpy.QtCore import QObject, QTimer
 from qtpy.QtWidgets import QOpenGLWidget
 
-from napari_lineage.gui.interpreter import collect_everything
+from napari_lineage.gui.interpreter import collect_everything, keep_responsive_for
 from napari_lineage.gui.proofread.mouse import follow_mouse
 from napari_lineage.gui.view import StudyView
 from napari_lineage.movie import Movie
@@ -34,6 +34,7 @@ class Session:
     def __init__(self, viewer: Viewer) -> None:
         # Held weakly, or a closed viewer could never be freed.
         self._viewer = weakref.ref(viewer)
+        keep_responsive_for(viewer.window.main_menu.window())
         self.current: StudyView | None = None
         self.shows_messages = False  # whether a tab that shows the tools' messages is in view
         self._views: dict[Layer, StudyView] = {}
