@@ -4,8 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from napari import Viewer
+from napari.layers import Layer
+
 from napari_lineage.formats.contents import preferring
 from napari_lineage.gui.jobs import Reporter
+from napari_lineage.gui.overlay import insert_unselected
 from napari_lineage.gui.result_layers import STEPS_TO_ADD_LAYERS
 from napari_lineage.gui.view import StudyView
 from napari_lineage.lineage.forest import Forest
@@ -80,6 +84,22 @@ def until_taken_up(project: Project, reporter: Reporter) -> Project:
             project.close()
 
     return project
+
+
+def add_source(viewer: Viewer, source: Layer, reporter: Reporter) -> None:
+    """In steps, since napari takes long to add a layer, to draw it and to show its controls."""
+
+    def insert() -> None:
+        if source not in viewer.layers:
+            insert_unselected(viewer, source)
+
+    def select() -> None:
+        if source in viewer.layers:
+            viewer.layers.selection.active = source
+
+    for step in (insert, select):
+        reporter.deliver(step)
+        reporter.wait_for_window()
 
 
 def add_layers(step: Callable[[], None], reporter: Reporter) -> None:

@@ -36,11 +36,7 @@ class Overlay:
         above = layers[layers.index(self.source) + 1 :] if self.source in layers else []
         # A picture goes under the marks, whenever it comes.
         marks = [each for each in above if isinstance(layer, Image) and not isinstance(each, Image)]
-        selected = set(layers.selection)
-        # napari would take long to show the new layer's controls, only to hide them again.
-        with layers.selection.events.blocker_all():
-            layers.insert(layers.index(marks[0]) if marks else len(layers), layer)
-            layers.selection = selected
+        insert_unselected(self.viewer, layer, layers.index(marks[0]) if marks else None)
         layer.events.mode.connect(self._stay_in_place)
 
     def _stay_in_place(self) -> None:
@@ -83,6 +79,15 @@ class Overlay:
         """Each of these setters has the layer drawn again, even for the same value."""
         if not np.array_equal(getattr(self.layer, name), value):
             setattr(self.layer, name, value)
+
+
+def insert_unselected(viewer: Viewer, layer: Layer, index: int | None = None) -> None:
+    """napari takes long to show the controls of a layer that becomes selected."""
+    layers = viewer.layers
+    selected = set(layers.selection)
+    with layers.selection.events.blocker_all():
+        layers.insert(len(layers) if index is None else index, layer)
+        layers.selection = selected
 
 
 def current_frame(viewer: Viewer, source: Layer) -> int:

@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 from napari_lineage.errors import LineageError
 from napari_lineage.gui.buttons import Buttons, plain_label, row
 from napari_lineage.gui.jobs import Errand, Reporter
-from napari_lineage.gui.keeping import Keeper, add_layers, until_taken_up
+from napari_lineage.gui.keeping import Keeper, add_layers, add_source, until_taken_up
 from napari_lineage.gui.project_source import fill_blank, fits, open_own_movie, source_of
 from napari_lineage.gui.session import Follower, Session
 from napari_lineage.gui.sources import BLANK, can_be_traced
@@ -176,6 +176,7 @@ class ProjectPanel(QWidget):
         self.run_locked(work, lambda: f"Saved {path}")
 
     def _bring_in(self, source: Layer, project: Project, reporter: Reporter) -> None:
+        add_source(self._session.viewer, source, reporter)
         reporter.deliver(self._view_of, source)
         add_layers(lambda: self._view_of(source).results.add_missing_layer(), reporter)
         if project.facts.focus and BLANK not in source.metadata:

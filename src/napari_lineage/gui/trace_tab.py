@@ -20,6 +20,7 @@ from napari_lineage.gui.exchange.readers import layers_of
 from napari_lineage.gui.filling import whole_movie_layer
 from napari_lineage.gui.forms import Form, RatioSlider
 from napari_lineage.gui.jobs import Reporter
+from napari_lineage.gui.keeping import add_source
 from napari_lineage.gui.project_panel import ProjectPanel
 from napari_lineage.gui.runs import Run
 from napari_lineage.gui.session import Follower, Session
@@ -182,7 +183,7 @@ class TraceTab(QWidget):
                 reporter.note(remark)
             layers = [Layer.create(*each) for each in layers_of(channels)]
             for layer in layers:
-                reporter.deliver(self.session.viewer.add_layer, layer)
+                add_source(self.session.viewer, layer, reporter)
             reporter.deliver(self.source_box.choose, layers[-1])
             reporter.deliver(self._fit_to_canvas)
 
