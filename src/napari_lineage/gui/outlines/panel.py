@@ -218,6 +218,7 @@ class OutlinesPanel(QWidget):
         def take(reporter: Reporter) -> None:
             for step in steps:
                 reporter.deliver(step)
+                reporter.wait_for_window()
 
         self._taking_tool.start(take)
 

@@ -34,11 +34,11 @@ class RoundedCells(Overlay):
         self, clicked: Callable[[int, float, float], None]
     ) -> list[Callable[[], object]]:
         self._clicked = clicked
-        return [self._ensure, *steps_to_tool(self, "add")]
+        return [lambda: self._ensure(visible=False), *steps_to_tool(self, "add")]
 
-    def _ensure(self) -> None:
+    def _ensure(self, *, visible: bool = True) -> None:
         if not self.present:
-            style = {"face_color": "transparent", "border_width": 0.06}
+            style = {"face_color": "transparent", "border_width": 0.06, "visible": visible}
             self.add(Points(ndim=3, name="About to divide", **style))
             self.layer.events.data.connect(self._added)
 
